@@ -24,34 +24,10 @@ constexpr Goal tile_goal{2048, 2048, 8 << 10, 96 << 10};
 // A step reads whole lines from that cache, and two stages share the first-level one.
 constexpr Goal step_goal{line_bytes, 2048, 8 << 10, 16 << 10};
 
-constexpr Index most_bundled_run_bytes = 16 << 10;
 // Each dimension with a short last tile doubles the number of programs.
 constexpr int most_ragged_dims = 3;
 
 Index divide_up(Index dividend, Index divisor) { return (dividend + divisor - 1) / divisor; }
-
-// A part with long runs in the whole stands alone. Neighbours with short ones go together.
-std::vector<Partition> bundles_of(const Partition& all) {
-  std::vector<Partition> bundles;
-  const Index step = std::max(all.whole.strides[all.dim], all.element_bytes);
-  Index start = 0;
-  Index room_bytes = 0;
-  for (const Region& part : all.parts) {
-    const Index size = part.shape[all.dim];
-    const Index run_bytes = size * step;
-    const bool is_short = run_bytes < long_run_bytes;
-    if (!is_short || run_bytes > room_bytes || bundles.back().parts.size() == most_bundled) {
-      bundles.push_back(
-          {all.direction, all.element_bytes, all.dim, all.whole.slice(all.dim, start, 0), {}});
-      room_bytes = is_short ? most_bundled_run_bytes : 0;
-    }
-    bundles.back().parts.push_back(part);
-    bundles.back().whole.shape[all.dim] += size;
-    room_bytes -= run_bytes;
-    start += size;
-  }
-  return bundles;
-}
 
 // Raises `extents` until the tile covers `bytes` of `region` in its memory order.
 void grow(Shape& extents, const Region& region, Index element_bytes, Index bytes) {
@@ -63,6 +39,45 @@ void grow(Shape& extents, const Region& region, Index element_bytes, Index bytes
     if (!takes_all) return;
     covered *= region.shape[d];
   }
+}
+
+// How many of its runs in the whole a step must take to use the part's own cache lines fully.
+Index runs_per_line(const Region& part, const Partition& all) {
+  Shape extents(part.shape.size(), 1);
+  grow(extents, part, all.element_bytes, line_bytes);
+  Index runs = 1;
+  for (std::size_t d = 0; d < extents.size(); ++d) {
+    if (all.whole.strides[d] > all.whole.strides[all.dim]) runs *= extents[d];
+  }
+  return runs;
+}
+
+// A part with long runs in the whole stands alone. Neighbours with short ones go together, as far
+// as a step can then still take whole lines of each.
+std::vector<Partition> bundles_of(const Partition& all) {
+  std::vector<Partition> bundles;
+  const Index step = std::max(all.whole.strides[all.dim], all.element_bytes);
+  Index start = 0;
+  Index bundled_bytes = 0;
+  Index bundled_runs = 1;
+  for (const Region& part : all.parts) {
+    const Index size = part.shape[all.dim];
+    const Index run_bytes = size * step < long_run_bytes ? size * step : step_goal.most_bytes;
+    const Index runs = runs_per_line(part, all);
+    bundled_bytes += run_bytes;
+    bundled_runs = std::max(bundled_runs, runs);
+    if (bundles.empty() || bundled_bytes * bundled_runs > step_goal.most_bytes ||
+        bundles.back().parts.size() == most_bundled) {
+      bundles.push_back(
+          {all.direction, all.element_bytes, all.dim, all.whole.slice(all.dim, start, 0), {}});
+      bundled_bytes = run_bytes;
+      bundled_runs = runs;
+    }
+    bundles.back().parts.push_back(part);
+    bundles.back().whole.shape[all.dim] += size;
+    start += size;
+  }
+  return bundles;
 }
 
 bool is_acceptable(const Partition& bundle, const Shape& extents, const Goal& goal) {
