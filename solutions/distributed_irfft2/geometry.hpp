@@ -27,6 +27,7 @@ struct Stack {
   }
 
   [[nodiscard]] Index plane_offset(Index plane) const {
+    if (batch_strides.size() == 1) return plane * batch_strides[0];
     return kj::offset_of_index(plane, batch_shape, batch_strides);
   }
 

@@ -35,27 +35,37 @@ class Buffer {
   std::unique_ptr<void, decltype(&std::free)> memory_{nullptr, &std::free};
 };
 
-/// A solution's state between kj_prepare and kj_release.
-class Plan {
+/// The base of an interface. Its objects stay where they are made, and may refer to their members.
+class Pinned {
  public:
-  Plan() = default;
-  Plan(const Plan&) = delete;
-  Plan& operator=(const Plan&) = delete;
-  virtual ~Plan() = default;
+  Pinned() = default;
+  Pinned(const Pinned&) = delete;
+  Pinned& operator=(const Pinned&) = delete;
+  virtual ~Pinned() = default;
+};
 
+/// A solution's state between kj_prepare and kj_release.
+class Plan : public Pinned {
+ public:
   /// `x` and `y` are the data of this rank's input and output.
   virtual void run(const void* x, void* y) = 0;
 };
 
-/// For kj_prepare: makes Typed<float> or Typed<double> from the call's Geometry.
-template <template <class> class Typed>
-int prepare(kj_call* raw) {
-  return kj::prepare(raw, [](const kj::Call& call) {
+/// For kj_prepare: `make<T>` turns the call's Geometry into a plan, where T is float or double.
+template <class Make>
+int prepare(kj_call* raw, const Make& make) {
+  return kj::prepare(raw, [&](const kj::Call& call) {
     return kj::dispatch(kj::float_types, call.output(0).dtype,
                         [&]<class T>() -> std::unique_ptr<Plan> {
-                          return std::make_unique<Typed<T>>(Geometry(call));
+                          return make.template operator()<T>(Geometry(call));
                         });
   });
+}
+
+/// The same, where the plan is always a Typed<T>.
+template <template <class> class Typed>
+int prepare(kj_call* raw) {
+  return prepare(raw, []<class T>(const Geometry& g) { return std::make_unique<Typed<T>>(g); });
 }
 
 /// For kj_run.

@@ -1,9 +1,11 @@
 // distributed_irfft2's solutions, on real ranks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
+#include "kjudge/random.hpp"
+#include "kjudge/tensor.hpp"
 #include "support/kjudge.hpp"
 #include "system/machine.hpp"
 
@@ -105,6 +107,42 @@ TEST_F(Irfft2OnRanks, CpuPassesThinPlanesOfEveryKindOfLength) {
     const Ran ran = check({"cpu"}, {"--case", write("thin.jsonl", cases), "--vector-target", target,
                                     "--ranks", std::to_string(1 + ++turn % 3)});
     EXPECT_EQ(ran.count("pass", "cpu"), 2 * count) << ran;
+  }
+}
+
+// Each stack is for one of cpu's ways, in one step or in several.
+TEST_F(Irfft2OnRanks, CpuPassesStacksOfPlanesInAnyLayout) {
+  const std::vector<Shape> stacks{{3, 1, 256},  {2, 2, 515},  {5, 2, 40'000}, {37, 1, 2},
+                                  {50, 3, 131}, {29, 127, 4}, {700, 20, 22},  {41, 72, 80}};
+  Random random(Noise(1));
+  std::string cases;
+  int count = 0;
+  for (const Shape& stack : stacks) {
+    for (int variant = 0; variant < 5; ++variant, ++count) {
+      Shape shape{stack[0], stack[1], stack[2] / 2 + 1};
+      if (variant >= 3) shape = {shape[0], random.between(0, 3 * shape[1]), shape[2]};
+      if (variant >= 4) shape[2] = random.between(0, 2 * shape[2]);
+      Shape dims{1, 2};
+      if (variant == 2) {
+        shape = {shape[2], shape[0], shape[1]};
+        dims = {2, 0};
+      }
+      const std::int64_t step = variant == 1 ? 2 : 1;
+      cases += fmt::format(
+          R"({{"problem": "distributed_irfft2", "attrs": {{"s": [{}, {}], "dim": [{}]}},)"
+          R"( "inputs": [{{"dtype": "{}", "shape": [{}], "strides": [{}, {}, {}]}}]}})"
+          "\n",
+          stack[1], stack[2], fmt::join(dims, ", "), random.pick({"complex64", "complex128"}),
+          fmt::join(shape, ", "), step * shape[1] * shape[2], step * shape[2], step);
+    }
+  }
+  int turn = 0;
+  for (const std::string& target : vector_targets()) {
+    const Ran ran = check(
+        {"cpu"}, {"--case", write("stacks.jsonl", cases), "--vector-target", target, "--ranks",
+                  std::to_string(3 - turn % 3), "--threads", std::to_string(1 + turn % 3)});
+    EXPECT_EQ(ran.count("pass", "cpu"), count) << ran;
+    ++turn;
   }
 }
 

@@ -21,7 +21,8 @@ class ColumnPass {
   explicit ColumnPass(const Geometry& geometry)
       : g_(geometry),
         fft_(geometry.height),
-        together_(std::clamp<Index>(sweep_bytes / (fft_.places() * 64), 1, 4)),
+        together_(std::max(std::clamp<Index>(sweep_bytes / (fft_.places() * 64), 1, 4),
+                           least_task_bytes / (fft_.places() * 64))),
         streams_(g_.planes * g_.height * g_.columns_of(g_.rank).size * Index{sizeof(T)} >=
                  streamed_bytes) {}
 
@@ -47,6 +48,8 @@ class ColumnPass {
 
  private:
   static constexpr Index sweep_bytes = Index{1} << 20;
+  static constexpr Index least_task_bytes = Index{1} << 12;
+  static constexpr Index least_prefetched_height = 16;     // The hardware follows shorter panels.
   static constexpr Index streamed_bytes = Index{1} << 20;  // A larger result bypasses the cache.
   static constexpr Index half = panel_lanes<T>;
   static constexpr Index parts = half / lanes<T>;  // The vectors across a panel.
@@ -65,7 +68,7 @@ class ColumnPass {
     const std::size_t count = std::min(blocks.size(), regions.size());
     for (std::size_t b = 0; b < count; ++b) {
       const Index size = blocks[b].pairs.size * Block<T>::entry_size;
-      regions[b] = std::as_bytes(std::span(blocks[b].entry(plane, panel, 0), size));
+      regions[b] = {blocks[b].entry(plane, panel, 0), size * Index{sizeof(T)}};
     }
     return Prefetcher({regions.data(), count});
   }
@@ -74,9 +77,12 @@ class ColumnPass {
                   const Result<T>& result, Element<T>* work) const {
     const Index stride = g_.y.column_stride;
     const Index start = result.plane_offsets[plane] + panels.begin * 2 * half * stride;
+    Regions regions;
     for (Index p = 0; p < panels.size; ++p) {
-      Regions regions;
-      Prefetcher prefetcher = prefetch_panel(plane, panels.begin + p + 1, blocks, regions);
+      Prefetcher prefetcher;
+      if (g_.height >= least_prefetched_height) {
+        prefetcher = prefetch_panel(plane, panels.begin + p + 1, blocks, regions);
+      }
       for (Index part = 0; part < parts; ++part) {
         Element<T>* const line = work + (p * parts + part) * fft_.places();
         for (const Block<T>& block : blocks) {

@@ -100,6 +100,19 @@ HWY_INLINE Lanes<T> conjugate(Lanes<T> a) {
   return {a.re, hn::Neg(a.im)};
 }
 
+/// Adjacent numbers of one line, times `scale`.
+template <class T>
+HWY_INLINE Lanes<T> load_scaled(const std::complex<T>* from, T scale) {
+  Lanes<T> value{};
+  hn::LoadInterleaved2(Tag<T>(), reinterpret_cast<const T*>(from), value.re, value.im);
+  return scaled(hn::Set(Tag<T>(), scale), value);
+}
+/// Their conjugates, last first.
+template <class T>
+HWY_INLINE Lanes<T> mirrored(Lanes<T> a) {
+  return {hn::Reverse(Tag<T>(), a.re), hn::Neg(hn::Reverse(Tag<T>(), a.im))};
+}
+
 /// The numbers in 16 bytes.
 template <class T>
 inline constexpr Index tile_width = 16 / sizeof(T);

@@ -30,20 +30,13 @@ class LoneRowPass {
 
  private:
   HWY_NOINLINE void load_spectrum(const Line<T>& line, const SplitLine<T> to) const {
-    constexpr Tag<T> d;
     const Index width = g_.width;
     const auto scale = static_cast<T>(g_.scale);
     const Index paired = std::min(g_.columns, divide_up(width, 2));
-    const auto read = [&](const std::complex<T>* from) HWY_ATTR {
-      Lanes<T> value{};
-      hn::LoadInterleaved2(d, reinterpret_cast<const T*>(from), value.re, value.im);
-      return scaled(hn::Set(d, scale), value);
-    };
     Index l = 1;
     for (; l + lanes<T> <= paired; l += lanes<T>) {
-      to.set(l, read(line.front + l));
-      const Lanes<T> mirror = conjugate(read(line.mirror + l));
-      to.set(width - l - lanes<T> + 1, {hn::Reverse(d, mirror.re), hn::Reverse(d, mirror.im)});
+      to.set(l, load_scaled(line.front + l, scale));
+      to.set(width - l - lanes<T> + 1, mirrored(load_scaled(line.mirror + l, scale)));
     }
     for (; l < paired; ++l) {
       to.put(l, scale * line.front[l].real(), scale * line.front[l].imag());

@@ -1,11 +1,24 @@
 // Nonblocking sends and receives that are waited for together.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "distributed_irfft2/geometry.hpp"
 
 namespace irfft2 {
+
+/// What a rank works on between exchanges: little enough for the cache, but enough for messages of
+/// a useful size.
+inline Index step_bytes(const Geometry& g) {
+  return std::max(g.threads * (Index{512} << 10), g.ranks * (Index{32} << 10));
+}
+
+/// The source and the target in round `distance` of an all-to-all, counted from 1. Each rank starts
+/// with its neighbour, so that no rank is everyone's first.
+inline std::pair<int, int> partners_at(int distance, const Geometry& g) {
+  return {(g.rank + g.ranks - distance) % g.ranks, (g.rank + distance) % g.ranks};
+}
 
 /// Empty messages are not sent, so a lone rank makes no MPI call.
 class Messages {

@@ -1,4 +1,4 @@
-// Compiles the two passes for each instruction set, and picks the best that this CPU has.
+// Compiles the passes for each instruction set, and picks the best that this CPU has.
 #if defined(__GNUC__) && !defined(__clang__)
 // GCC then orders the butterflies for fewer live vectors, and spills less.
 #pragma GCC optimize("schedule-insns", "sched-pressure")
@@ -16,6 +16,8 @@
 
 #include "columns-inl.hpp"
 #include "lone_passes-inl.hpp"
+#include "planes-inl.hpp"
+#include "real_rows-inl.hpp"
 #include "rows-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -71,14 +73,17 @@ std::unique_ptr<Passes<T>> choose_passes(const Geometry& g, const Schedule& sche
              : choose_column_pass<T, RowPass<T>>(g, schedule);
 }
 
-std::unique_ptr<Passes<float>> make_float_passes(const Geometry& geometry,
-                                                 const Schedule& schedule) {
-  return choose_passes<float>(geometry, schedule);
+template <class Interface, class Pass>
+std::unique_ptr<Interface> make_pass(const Geometry& geometry) {
+  return std::make_unique<Pass>(geometry);
 }
-std::unique_ptr<Passes<double>> make_double_passes(const Geometry& geometry,
-                                                   const Schedule& schedule) {
-  return choose_passes<double>(geometry, schedule);
-}
+
+template <class T>
+constexpr PassMakers<T> makers{choose_passes<T>, make_pass<PlanePass<T>, VectorPlanePass<T>>,
+                               make_pass<RealRowPass<T>, VectorRealRowPass<T>>};
+
+PassMakers<float> float_makers() { return makers<float>; }
+PassMakers<double> double_makers() { return makers<double>; }
 
 }  // namespace irfft2::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -86,16 +91,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace irfft2 {
 
-HWY_EXPORT(make_float_passes);
-HWY_EXPORT(make_double_passes);
+HWY_EXPORT(float_makers);
+HWY_EXPORT(double_makers);
 
 template <>
-std::unique_ptr<Passes<float>> make_passes(const Geometry& geometry, const Schedule& schedule) {
-  return HWY_DYNAMIC_DISPATCH(make_float_passes)(geometry, schedule);
+PassMakers<float> pass_makers() {
+  return HWY_DYNAMIC_DISPATCH(float_makers)();
 }
 template <>
-std::unique_ptr<Passes<double>> make_passes(const Geometry& geometry, const Schedule& schedule) {
-  return HWY_DYNAMIC_DISPATCH(make_double_passes)(geometry, schedule);
+PassMakers<double> pass_makers() {
+  return HWY_DYNAMIC_DISPATCH(double_makers)();
 }
 
 }  // namespace irfft2

@@ -1,10 +1,11 @@
-// The two passes of transforms, compiled for each instruction set.
+// The passes of transforms, compiled for each instruction set.
 #pragma once
 
 #include <memory>
 #include <span>
 
 #include "block.hpp"
+#include "distributed_irfft2/plan.hpp"
 #include "prefetcher.hpp"
 #include "schedule.hpp"
 
@@ -28,13 +29,8 @@ struct Result {
 
 /// Several threads may use it at once, each with its own `thread` number.
 template <class T>
-class Passes {
+class Passes : public Pinned {
  public:
-  Passes() = default;
-  Passes(const Passes&) = delete;
-  Passes& operator=(const Passes&) = delete;
-  virtual ~Passes() = default;
-
   /// Transforms up to panel_lanes lines into `blocks`, which has one block for each rank.
   virtual void along_rows(std::span<const Line<T>> lines, std::span<const Block<T>> blocks,
                           Prefetcher prefetcher, int thread) const = 0;
@@ -47,8 +43,35 @@ class Passes {
                              int thread) const = 0;
 };
 
-/// `geometry` outlives the result.
+/// Both passes at once, on whole planes. Threads may share it in the same way.
 template <class T>
-std::unique_ptr<Passes<T>> make_passes(const Geometry& geometry, const Schedule& schedule);
+class PlanePass : public Pinned {
+ public:
+  /// For each rank, `spectra` has its rows of the planes and `results` gets its columns, densely.
+  virtual void run(kj::Slice planes, std::span<const std::complex<T>* const> spectra,
+                   std::span<T* const> results, int thread) const = 0;
+};
+
+/// The transform of one long row whose result is real. Threads may share it too.
+template <class T>
+class RealRowPass : public Pinned {
+ public:
+  static constexpr Index shortest = 32 * panel_lanes<T>;
+
+  /// From W/2 + 1 adjacent numbers to W.
+  virtual void run(const std::complex<T>* spectrum, T* row, int thread) const = 0;
+};
+
+/// The makers of the passes, in one instruction set. A geometry outlives what is made from it.
+template <class T>
+struct PassMakers {
+  std::unique_ptr<Passes<T>> (*passes)(const Geometry&, const Schedule&);
+  std::unique_ptr<PlanePass<T>> (*plane_pass)(const Geometry&);
+  std::unique_ptr<RealRowPass<T>> (*real_row_pass)(const Geometry&);
+};
+
+/// Those for the best set that this CPU has.
+template <class T>
+PassMakers<T> pass_makers();
 
 }  // namespace irfft2

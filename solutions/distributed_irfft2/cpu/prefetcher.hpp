@@ -2,15 +2,20 @@
 // this one, so that memory and arithmetic overlap.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <span>
+
+#include "distributed_irfft2/geometry.hpp"
 
 namespace irfft2 {
 
 class Prefetcher {
  public:
-  using Region = std::span<const std::byte>;
+  /// Unlike a span, an array of these costs nothing to declare.
+  struct Region {
+    const void* start;
+    Index bytes;
+  };
 
   Prefetcher() = default;
   /// The regions outlive it.
@@ -22,8 +27,8 @@ class Prefetcher {
   [[gnu::always_inline]] void step() {
     if (ahead_ >= end_) {
       if (next_ == last_) return;
-      ahead_ = reinterpret_cast<std::uintptr_t>(next_->data());
-      end_ = ahead_ + next_++->size();
+      ahead_ = reinterpret_cast<std::uintptr_t>(next_->start);
+      end_ = ahead_ + next_++->bytes;
     }
     for (int i = 0; i < lines; ++i, ahead_ += line_bytes) {
       __builtin_prefetch(reinterpret_cast<const void*>(ahead_), 0, 2);

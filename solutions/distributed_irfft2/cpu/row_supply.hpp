@@ -56,17 +56,19 @@ class RowSupply {
   [[nodiscard]] Prefetcher prefetcher(Index first, std::span<Prefetcher::Region> regions) const {
     std::size_t used = 0;
     const Index count = std::min(std::ssize(regions) / 2, line_count() - first);
-    if (count <= 0 || g_.x.column_stride != 1) return {};
+    if (count <= 0 || g_.x.column_stride != 1 || g_.columns < least_prefetched_columns) return {};
     for_each_line(first, count, [&](Index /*i*/, Index plane, Index pair) {
       for (const RowSource& source : band_->sources[pair]) {
         if (source.kind != RowSource::Kind::held) continue;
-        regions[used++] = std::as_bytes(std::span(held_row(plane, source.row), g_.columns));
+        regions[used++] = {held_row(plane, source.row), g_.columns * Index{sizeof(Complex)}};
       }
     });
     return Prefetcher(regions.first(used));
   }
 
  private:
+  static constexpr Index least_prefetched_columns = 16;  // The hardware follows shorter rows.
+
   static Index most_rows(const Schedule& schedule, std::vector<Parcel> Band::* side) {
     Index rows = 0;
     for (const Band& band : schedule.bands()) {

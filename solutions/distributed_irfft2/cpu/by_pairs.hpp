@@ -1,63 +1,32 @@
-// distributed_irfft2 at half the arithmetic of a complex transform, with no all-gather.
+// The way for large planes, which the ranks share.
 //
 // Rows k and H - k of x together make row k of the full spectrum, and only H/2 such rows are
 // needed. So: exchange half the rows between mirror ranks; transform along the rows; all-to-all;
 // transform along the columns, two real ones as one complex. Both passes put whole lines in the
 // vector lanes.
 //
-// Arithmetic and MPI's copies bound it about equally. The work is cut into steps that stay in
-// the cache, so that memory sees x once and the result once, and each step's messages are
-// in flight while its neighbour is computed.
-#include <hwy/cache_control.h>
-#include <omp.h>
+// The work is cut into steps that stay in the cache, so that memory sees x once and the result
+// once, and each step's messages are in flight while its neighbour is computed.
+#pragma once
 
 #include "distributed_irfft2/plan.hpp"
 #include "row_supply.hpp"
+#include "tasks.hpp"
 
 namespace irfft2 {
-namespace {
-
-constexpr Index step_bytes = Index{1} << 19;
-constexpr Index message_bytes = Index{1} << 15;
-constexpr Index longest_line = Index{1} << 27;
-
-// The pairs of one step: few enough for the cache, but enough for messages of a useful size.
-template <class T>
-Index step_lines(const Geometry& g) {
-  if (std::max(g.height, g.width) > longest_line) throw kj::Unsupported("a size is above 2^27");
-  const Index bytes = std::max<Index>(step_bytes * g.threads, g.ranks * message_bytes);
-  const Index lines = bytes / (g.width * Index{sizeof(std::complex<T>)});
-  return std::max<Index>(lines / panel_lanes<T>, g.threads) * panel_lanes<T>;
-}
-
-// Calls `body(task, thread)` for each task, with neighbouring tasks on one thread.
-template <class Body>
-void for_each_task(Index tasks, int threads, const Body& body) {
-  const auto run_slice = [&](int thread, int team) {
-    const kj::Slice mine = kj::slice_of(tasks, thread, team);
-    for (Index task = mine.begin; task < mine.end(); ++task) body(task, thread);
-    hwy::FlushStream();
-  };
-  if (threads == 1 || tasks < 2) {
-    run_slice(0, 1);
-    return;
-  }
-#pragma omp parallel num_threads(threads)
-  run_slice(omp_get_thread_num(), omp_get_num_threads());
-}
 
 template <class T>
-class Pipeline final : public Plan {
+class ByPairs final : public Plan {
   using Complex = std::complex<T>;
   static constexpr Index lanes = panel_lanes<T>;
 
  public:
-  explicit Pipeline(Geometry geometry)
+  explicit ByPairs(Geometry geometry)
       : g_(std::move(geometry)),
-        schedule_(g_, step_lines<T>(g_), lanes),
+        schedule_(g_, step_lines(g_), lanes),
         bands_(std::ssize(schedule_.bands())),
         steps_(divide_up(g_.planes, schedule_.group_planes()) * bands_),
-        passes_(make_passes<T>(g_, schedule_)),
+        passes_(pass_makers<T>().passes(g_, schedule_)),
         messages_(g_.comm),
         rows_{RowSupply<T>(g_, schedule_), RowSupply<T>(g_, schedule_)},
         row_scratch_(g_.threads * 2 * lanes * g_.columns),
@@ -86,6 +55,12 @@ class Pipeline final : public Plan {
   }
 
  private:
+  // The pairs of one step.
+  static Index step_lines(const Geometry& g) {
+    const Index lines = step_bytes(g) / (g.width * Index{sizeof(Complex)});
+    return std::max<Index>(lines / lanes, g.threads) * lanes;
+  }
+
   [[nodiscard]] kj::Slice planes_of(Index step) const {
     const Index first = step / bands_ * schedule_.group_planes();
     return {first, std::min(schedule_.group_planes(), g_.planes - first)};
@@ -128,13 +103,11 @@ class Pipeline final : public Plan {
     });
   }
 
-  // Each rank starts with its neighbour, so that no rank is everyone's first.
   void post_columns(Index step) {
     for (int distance = 1; distance < g_.ranks; ++distance) {
-      const int source = (g_.rank + g_.ranks - distance) % g_.ranks;
+      const auto [source, target] = partners_at(distance, g_);
       const Block<T> in = incoming_block(source, step % bands_, planes_of(step).size);
       messages_.receive(in.data, in.size(), source, Messages::Tag::columns);
-      const int target = (g_.rank + distance) % g_.ranks;
       const Block<T>& out = made_[step % 2][target];
       messages_.send(out.data, out.size(), target, Messages::Tag::columns);
     }
@@ -173,9 +146,4 @@ class Pipeline final : public Plan {
   std::vector<Index> plane_offsets_;
 };
 
-}  // namespace
 }  // namespace irfft2
-
-int kj_prepare(kj_call* raw) { return irfft2::prepare<irfft2::Pipeline>(raw); }
-int kj_run(const kj_call* raw) { return irfft2::run(raw); }
-void kj_release(kj_call* raw) { kj::release<irfft2::Plan>(raw); }
