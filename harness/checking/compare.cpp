@@ -14,6 +14,15 @@ bool is_finite(std::complex<double> x) {
 }
 double ratio_if(bool is_right) { return is_right ? 0 : HUGE_VAL; }
 
+// A size that the compiler knows saves a call for each element.
+template <std::int64_t size = 16>
+bool have_same_bits(const std::byte* one, const std::byte* other, std::int64_t bytes) {
+  if constexpr (size > 1) {
+    if (bytes < size) return have_same_bits<size / 2>(one, other, bytes);
+  }
+  return std::memcmp(one, other, size) == 0;
+}
+
 }  // namespace
 
 double error_ratio(const Expected& expected, std::complex<double> number) {
@@ -30,7 +39,7 @@ double error_ratio(const Expected& expected, std::complex<double> number) {
 
 double error_ratio(const Expected& expected, DType dtype, const std::byte* element) {
   if (expected.rule == Expected::Rule::exact)
-    return ratio_if(std::memcmp(expected.bits.data(), element, element_bytes(dtype)) == 0);
+    return ratio_if(have_same_bits(expected.bits.data(), element, element_bytes(dtype)));
   return error_ratio(expected, read_number(dtype, element));
 }
 

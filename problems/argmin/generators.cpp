@@ -100,31 +100,65 @@ T close(kj::Noise noise, Index index, bool tiny) {
 }
 
 // Each line draws one kind of trouble, and two places for it.
-template <class T>
-T planted(kj::Noise noise, kj::Noise per_line, const Lines& lines, Index index) {
-  const Index step = lines.step(index);
-  const std::uint64_t drawn = per_line.bits(lines.line(index));
-  const auto place = [&](int shift) {
+struct Trouble {
+  Trouble(std::uint64_t bits, Index line_length)
+      : drawn(bits),
+        length(line_length),
+        first((drawn & 8) != 0
+                  ? place(8)
+                  : std::max<Index>(length - 1 - static_cast<Index>(drawn >> 8 & 31), 0)),
+        second(place(32)) {}
+
+  [[nodiscard]] Index place(int shift) const {
     return static_cast<Index>(static_cast<double>(drawn >> shift & 0xffffff) * 0x1p-24 *
-                              static_cast<double>(lines.length));
-  };
-  const Index first =
-      (drawn & 8) != 0 ? place(8)
-                       : std::max<Index>(lines.length - 1 - static_cast<Index>(drawn >> 8 & 31), 0);
-  const Index second = place(32);
-  switch (drawn & 7) {
-    case 0: return step == lines.length - 1 ? lowest<T>() : bell<T>(noise, index);
-    case 1:
-    case 2: return step == first || step == second ? lowest<T>() : bell<T>(noise, index);
-    case 3:
-      return step == first || step == second ? winner<T>(step % 2 == 0) : bell<T>(noise, index);
-    case 4:
-      if (step == first) return winner<T>(step % 2 == 0);
-      return step == second ? lowest<T>() : bell<T>(noise, index);
-    case 5: return step == first && (drawn & 16) != 0 ? bell<T>(noise, index) : highest<T>();
-    case 6: return step == first ? close<T>(noise, index, false) : highest<T>();
-    default: return close<T>(noise, index, (drawn & 16) != 0);
+                              static_cast<double>(length));
   }
+
+  // What becomes of `plain`, the bell-shaped value at `step` of the line.
+  template <class T>
+  [[nodiscard]] T at(Index step, T plain, kj::Noise noise, Index index) const {
+    if ((drawn & 7) < 5 && step != first && step != second && step != length - 1) return plain;
+    switch (drawn & 7) {
+      case 0: return step == length - 1 ? lowest<T>() : plain;
+      case 1:
+      case 2: return step == first || step == second ? lowest<T>() : plain;
+      case 3: return step == first || step == second ? winner<T>(step % 2 == 0) : plain;
+      case 4:
+        if (step == first) return winner<T>(step % 2 == 0);
+        return step == second ? lowest<T>() : plain;
+      case 5: return step == first && (drawn & 16) != 0 ? plain : highest<T>();
+      case 6: return step == first ? close<T>(noise, index, false) : highest<T>();
+      default: return close<T>(noise, index, (drawn & 16) != 0);
+    }
+  }
+
+  std::uint64_t drawn;
+  Index length, first, second;
+};
+
+// Every timed worker gets a round of this, so it goes by stretches that need no division: those
+// along one line, and those across neighbouring lines.
+template <class T>
+void plant(const kj::View<T>& x, kj::Noise noise, kj::Noise per_line, const Lines lines) {
+  kj::for_each_run(x, {}, [&](const kj::Run run) {
+    for (Index i = 0; i < run.length;) {
+      Index index = run.index + i * run.index_step;
+      Index line = lines.line(index);
+      Index step = lines.step(index);
+      const auto put = [&](const Trouble& trouble) {
+        x.data[run.offset + i++ * run.stride] =
+            trouble.at(step, bell<T>(noise, index), noise, index);
+        index += run.index_step;
+      };
+      if (run.index_step == lines.inner) {
+        const Trouble trouble(per_line.bits(line), lines.length);
+        for (; i < run.length && step < lines.length; ++step) put(trouble);
+        continue;
+      }
+      const Index end = run.index_step == 1 ? (line / lines.inner + 1) * lines.inner : line + 1;
+      for (; i < run.length && line < end; ++line) put({per_line.bits(line), lines.length});
+    }
+  });
 }
 
 template <class T>
@@ -138,7 +172,7 @@ void fill(const kj::View<T>& x, const std::string& name, const Lines& lines, kj:
   } else if (name == "bell") {
     kj::generate_quickly(x, [=](Index i) { return bell<T>(noise, i); });
   } else if (name == "planted") {
-    kj::generate(x, [=](Index i) { return planted<T>(noise, other, lines, i); });
+    plant(x, noise, other, lines);
   } else if (name == "ties") {
     kj::generate(x, [=](Index i) { return static_cast<double>(noise.below(i, 3)); });
   } else if (name == "close" || name == "tiny") {

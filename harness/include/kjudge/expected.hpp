@@ -26,7 +26,13 @@ struct Expected {
   /// A copy of the `bytes` bytes at `element`.
   static Expected copy_of(const void* element, std::int64_t bytes) {
     Expected expected;
-    std::memcpy(expected.bits.data(), element, static_cast<std::size_t>(bytes));
+    // A size that the compiler knows saves a call for each element.
+    switch (bytes) {
+      case 1: std::memcpy(expected.bits.data(), element, 1); break;
+      case 2: std::memcpy(expected.bits.data(), element, 2); break;
+      case 4: std::memcpy(expected.bits.data(), element, 4); break;
+      default: std::memcpy(expected.bits.data(), element, static_cast<std::size_t>(bytes));
+    }
     return expected;
   }
   /// T must be the output's type.
