@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "device/layout.hpp"
 #include "system/clock.hpp"
@@ -81,7 +82,8 @@ Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const in
       require_idle();
     }
     const double start_s = now_s();
-    send_request(channel_.get(), request, files);  // If it has died, await_reply says of what.
+    // If it has died, await_reply says of what.
+    if (!std::exchange(was_asked_early_, false)) send_request(channel_.get(), request, files);
     // No child of the solution's has a part in moving its tensors.
     if (request.step == Step::send || request.step == Step::flush || request.step == Step::fetch) {
       kill(id(), SIGCONT);
@@ -112,6 +114,11 @@ Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const in
   if (verdict == Verdict::unsupported || verdict == Verdict::wrong_answer)
     throw Failure{verdict, cause, output_};
   throw fail(verdict, cause);
+}
+
+void Worker::ask_early(Request request, std::span<const int> files) {
+  send_request(channel_.get(), request, files);
+  was_asked_early_ = true;
 }
 
 Reply Worker::await_reply(double timeout_s, int calls) {

@@ -39,6 +39,10 @@ class Worker {
   Answer ask(Request request, double timeout_s, std::span<const int> files = {},
              const Glimpse& outputs = {});
 
+  /// Sends a new worker its first request, so that several can work at once. ask() must follow with
+  /// the same request, and only waits.
+  void ask_early(Request request, std::span<const int> files);
+
   /// Throws a Failure, `violation`, if any process of the worker's has run since it was stopped.
   void require_idle();
 
@@ -71,6 +75,7 @@ class Worker {
   std::int64_t shared_bytes_ = 0;
   std::int64_t oom_kills_before_ = 0;
   bool is_stopped_ = false;
+  bool was_asked_early_ = false;
   std::vector<pid_t> members_at_rest_;
   std::map<pid_t, double> children_cpu_s_;
 };

@@ -1,6 +1,7 @@
 #include "running/worker_pool.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "device/layout.hpp"
 #include "sandbox/grants.hpp"
@@ -37,10 +38,9 @@ Launch launch_for(const Problem& problem, const Solution& solution) {
   return launch;
 }
 
-}  // namespace
-
-std::unique_ptr<Worker> start_worker(const Problem& problem, const Solution& solution,
-                                     const Settings& settings, int memory) {
+// A worker that is loading `solution`.
+std::unique_ptr<Worker> begin_loading(const Problem& problem, const Solution& solution,
+                                      const Settings& settings, int memory) {
   Launch launch = launch_for(problem, solution);
   launch.memory = memory;
   Words extensions = solution.extensions;
@@ -53,13 +53,17 @@ std::unique_ptr<Worker> start_worker(const Problem& problem, const Solution& sol
       launch, settings,
       settings.sandbox ? std::optional(for_worker(*settings.sandbox, solution)) : std::nullopt);
   const Descriptor order = to_file(LoadOrder{solution.loadable, settings.used_cpus(), extensions});
+  worker->ask_early({Step::load}, std::array{order.get()});
+  return worker;
+}
+
+std::unique_ptr<Worker> finish_loading(std::unique_ptr<Worker> worker, const Solution& solution,
+                                       const Settings& settings) {
   const double least_s =
       is_slow_to_start(solution) ? least_slow_load_timeout_s : least_native_load_timeout_s;
   Failure failure;
   try {
-    const Reply reply =
-        worker->ask({Step::load}, std::max(settings.timeout_s, least_s), std::array{order.get()})
-            .reply;
+    const Reply reply = worker->ask({Step::load}, std::max(settings.timeout_s, least_s)).reply;
     if (reply.device == (worker->is_on_device() ? kDLCUDA : kDLCPU)) return worker;
     failure = {Verdict::skipped, reply.device == kDLCUDA ? std::string(wrong_device_cause)
                                  : reply.device == kDLCPU
@@ -74,6 +78,39 @@ std::unique_ptr<Worker> start_worker(const Problem& problem, const Solution& sol
     failure.cause = "while it was loaded: " + failure.cause;
   failure.at_load = true;
   throw Failure(failure);
+}
+
+}  // namespace
+
+std::unique_ptr<Worker> start_worker(const Problem& problem, const Solution& solution,
+                                     const Settings& settings, int memory) {
+  return finish_loading(begin_loading(problem, solution, settings, memory), solution, settings);
+}
+
+void WorkerPool::start_together(const Problem& problem,
+                                const std::vector<const Solution*>& solutions, int first,
+                                int last) {
+  if (problem.distribution) return;
+  std::map<Key, std::unique_ptr<Worker>> loading;
+  const auto finish_all = [&] {
+    for (auto& [key, worker] : std::exchange(loading, {})) {
+      try {
+        kept_[key] = finish_loading(std::move(worker), *key.first, settings_);
+      } catch (const Failure&) {
+        kept_.erase(key);  // get() tries again, where the failure can be told.
+      }
+    }
+  };
+  for (const Solution* solution : solutions) {
+    if (!solution->is_shipped || !is_slow_to_start(*solution)) continue;
+    for (int number = first; number <= last; ++number) {
+      const Key key = key_of(*solution, number);
+      if (kept_.contains(key) || loading.contains(key)) continue;
+      loading[key] = begin_loading(problem, *solution, settings_, -1);
+      if (loading.size() >= settings_.used_cpus().size()) finish_all();
+    }
+  }
+  finish_all();
 }
 
 std::shared_ptr<Worker> WorkerPool::get(const Problem& problem, const Solution& solution,

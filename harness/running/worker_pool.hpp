@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <vector>
 
 #include "catalog/solutions.hpp"
 #include "running/worker.hpp"
@@ -33,6 +34,11 @@ class WorkerPool {
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
   std::shared_ptr<Worker> get(const Problem& problem, const Solution& solution, int number);
+
+  /// Saves time by starting side by side the shipped workers that get() would keep, with numbers
+  /// from `first` to `last`. All are stopped when it returns.
+  void start_together(const Problem& problem, const std::vector<const Solution*>& solutions,
+                      int first, int last);
 
   /// Workers that are kept are the same process if their keys are equal.
   using Key = std::pair<const Solution*, int>;

@@ -9,6 +9,8 @@ import importlib
 import os
 import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +50,18 @@ def _classify(error: BaseException) -> tuple[Status, str]:
     return Status.ERROR, _traceback(error)
 
 
+@contextmanager
+def _making_what_lasts() -> Iterator[None]:
+    """Holds off the garbage collector, which would spend a quarter of `import torch` in vain."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)  # Not gc.disable(): that is for a solution to choose.
+    try:
+        yield
+    finally:
+        if gc.get_threshold()[0] == 0:
+            gc.set_threshold(*thresholds)
+
+
 class Worker:
     """The callbacks of a kj::Runner. None of them lets an exception reach the C++ caller."""
 
@@ -56,6 +70,7 @@ class Worker:
         self._case: Case
         self._message = (0, 0)
 
+    @_making_what_lasts()
     def warm_up(self, path: bytes, message: int, message_size: int) -> int:
         """A sandboxed solution has no sockets, so the ranks must meet before it is imported."""
         self._message = (message, message_size)
@@ -70,6 +85,7 @@ class Worker:
             return self._refuse(error)
         return Status.OK
 
+    @_making_what_lasts()
     def load(self, path: bytes, device: Any, message: int, message_size: int) -> int:
         self._message = (message, message_size)
         try:
