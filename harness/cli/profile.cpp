@@ -9,7 +9,7 @@
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "running/seat.hpp"
-#include "session/session.hpp"
+#include "session/builds.hpp"
 #include "system/clock.hpp"
 #include "system/machine.hpp"
 #include "tensors/inputs.hpp"

@@ -7,6 +7,7 @@
 #include "catalog/problems.hpp"
 #include "device/toolkit.hpp"
 #include "sandbox/info.hpp"
+#include "session/builds.hpp"
 #include "session/session.hpp"
 #include "system/hash.hpp"
 

@@ -6,8 +6,8 @@
 #include "ranking/contest.hpp"
 #include "ranking/standings.hpp"
 #include "ranks/sittings.hpp"
+#include "session/builds.hpp"
 #include "session/results.hpp"
-#include "session/session.hpp"
 #include "system/hash.hpp"
 
 namespace kj {

@@ -11,8 +11,8 @@
 #include "device/placement.hpp"
 #include "device/toolkit.hpp"
 #include "ranks/blame.hpp"
-#include "ranks/mpi.hpp"
 #include "ranks/sittings.hpp"
+#include "session/builds.hpp"
 #include "session/results.hpp"
 #include "shrinking/shrink.hpp"
 #include "system/interrupt.hpp"
@@ -53,6 +53,7 @@ class Session {
       for (const Solution& solution : plan_.solutions) {
         if (!obstacle(task, solution)) entered.push_back(&solution);
       }
+      pool.start_together(*plan_.problem, entered, 0, 0);
       const std::vector<Outcome> outcomes = check_task(task, entered, pool);
       auto next = outcomes.begin();
       for (const Solution& solution : plan_.solutions) {
@@ -200,6 +201,7 @@ class Session {
 
   void time_one(const Task& task, const std::vector<const Solution*>& entered, WorkerPool& pool,
                 const std::function<void(int)>& on_round) {
+    pool.start_together(*plan_.problem, entered, 1, job_.schedule.workers);
     const auto [timed, floor] =
         measure_with_floor(task, entered, job_, pool, report_.machine.ceilings, on_round);
     const auto baseline = std::ranges::find_if(
@@ -241,39 +243,6 @@ class Session {
 };
 
 }  // namespace
-
-void build_for(Solution& solution, const Problem& problem, const Job& job) {
-  if (!solution.loadable.empty()) return;
-  build_solution(solution, problem.distribution ? ranks::with_mpi(job.build) : job.build);
-  device::place(solution, problem, job.build.cuda, job.settings);
-  require_device(job.selection.scope.get(), solution);
-}
-
-SolutionInfo describe_solution(const Problem& problem, const Solution& solution) {
-  return {problem.name,   solution.name,        solution.argument,
-          solution.hash,  solution.source_hash, solution.compiler,
-          solution.flags, solution.interpreter, solution.kernels};
-}
-
-void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
-  // A shipped .cu file is known to be for a GPU without being compiled.
-  std::erase_if(plan.solutions, [&](const Solution& solution) {
-    return solution.is_shipped && solution.language == Language::cuda && !job.build.cuda.takes_cuda;
-  });
-  for (Solution& solution : plan.solutions) {
-    const bool is_source =
-        solution.language != Language::shared_object && solution.language != Language::python;
-    if (is_source || !solution.build_command.empty())
-      progress.begin("Compiling " + (solution.is_shipped || solution.argument == solution.source
-                                         ? solution.name
-                                         : solution.argument),
-                     0);
-    build_for(solution, *plan.problem, job);
-  }
-  std::erase_if(plan.solutions, [&](const Solution& solution) {
-    return !device::is_chosen(solution, job.build.cuda);
-  });
-}
 
 void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& progress) {
   build_solutions(job, plan, progress);

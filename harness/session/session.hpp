@@ -10,12 +10,4 @@ namespace kj {
 /// Adds results to `report` as they are finished, so that it is valid whenever this throws.
 void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& progress);
 
-/// Compiles it if need be, and finds its device.
-void build_for(Solution& solution, const Problem& problem, const Job& job);
-
-SolutionInfo describe_solution(const Problem& problem, const Solution& solution);
-
-/// Builds every solution of the plan.
-void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress);
-
 }  // namespace kj
