@@ -12,7 +12,7 @@ usage() {
   cat <<'TEXT'
 Usage: ./run.sh [--no-install] [COMMAND [ARGUMENTS]]
 
-  ./run.sh                 check and time the quick suite, and write a report to results/local/
+  ./run.sh                 check and time a tour of the problems, and write a report to results/local/
   ./run.sh test [ARGS]     run the tests; ARGS go to ctest
   ./run.sh peers           set up PyTorch and NumPy, for Python solutions and peers
   ./run.sh build           only build

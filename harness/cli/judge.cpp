@@ -33,7 +33,10 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
   start_reaper();
   Report report = start_report(job);
   std::vector<ProblemPlan> plans = make_plans(job.selection, job.settings.seed);
-  if (timed && is_tour(job.selection)) std::ranges::for_each(plans, shorten_for_tour);
+  if (timed && is_tour(job.selection)) {
+    std::ranges::for_each(plans, shorten_for_tour);
+    if (!arguments.has("rounds")) job.schedule.rounds = tour_rounds;
+  }
   const std::optional<fs::path> path = report_path(arguments, report, timed);
   const Outputs outputs(arguments, path, inputs_of(job));
   require_parts(arguments, job);

@@ -54,7 +54,7 @@ TEST_P(Shipped, CpuAgreesWithTheReferenceOnEveryVectorTargetAndThreadCount) {
   }
 }
 
-TEST_P(Shipped, TheTourKeepsEveryEdgeCaseAndTwoBenchmarks) {
+TEST_P(Shipped, TheTourKeepsTheSmallEdgeCasesAndTwoBenchmarks) {
   Selection chosen;
   EXPECT_TRUE(is_tour(chosen));
   chosen.problems = {GetParam()};
@@ -63,6 +63,7 @@ TEST_P(Shipped, TheTourKeepsEveryEdgeCaseAndTwoBenchmarks) {
   const auto count = [&](bool is_benchmark, bool is_random) {
     return std::ranges::count_if(plan.tasks, [&](const Task& task) {
       return task.is_benchmark == is_benchmark &&
+             (is_benchmark || task.needed_bytes() <= 128 << 10) &&
              task.item.name.starts_with("random-") == is_random;
     });
   };
@@ -71,6 +72,7 @@ TEST_P(Shipped, TheTourKeepsEveryEdgeCaseAndTwoBenchmarks) {
   EXPECT_EQ(count(false, false), edge_cases);
   EXPECT_EQ(count(false, true), 10);
   EXPECT_EQ(count(true, false), 2);
+  EXPECT_EQ(std::ssize(plan.tasks), edge_cases + 10 + 2);
 }
 
 TEST_P(Shipped, StarterIsRight) {
