@@ -1,6 +1,8 @@
 // Gather and scatter: what their cases accept, catch and refuse, and the engine's streaming paths.
 #include <gtest/gtest.h>
 
+#include <kjudge/random.hpp>
+
 #include "support/kjudge.hpp"
 #include "system/machine.hpp"
 
@@ -139,7 +141,8 @@ TEST(CopyEngine, StreamsOddShapesOnEveryVectorTarget) {
   const std::string quarters = R"("dim": 1, "chunks": 4)";
   const std::string cases =
       case_line(gather, columns, repeated(input("350003, 1"), 3), "planes") +
-      case_line(gather, columns, repeated(input("87501, 3"), 4), "spilling-runs") +
+      case_line(gather, columns, repeated(input("87501, 3", "float32", "4, 1"), 4),
+                "spilling-runs") +
       case_line(gather, columns, repeated(input("171, 1031", "float64"), 3), "long-runs") +
       case_line(gather, columns, input("727, 731", "float64", "1, 733"), "transpose") +
       case_line(scatter, quarters, input("262147, 4"), "planes") +
@@ -149,6 +152,35 @@ TEST(CopyEngine, StreamsOddShapesOnEveryVectorTarget) {
     const Ran ran =
         check(cases, {"--vector-target", target, "--threads", std::to_string(threads++ % 3 + 1)});
     EXPECT_TRUE(ran.all_pass()) << ran;
+  }
+}
+
+// Dense parts of 4 MiB in all, whose runs lie round the lengths at which the kernel changes.
+std::string woven_cases(Random& random, const std::string& name) {
+  const std::int64_t shortest = random.pick({10, 11, 12, 16, 30, 31, 32, 64, 200});
+  const std::int64_t spread = random.pick({0, 1, 40});
+  std::vector<std::int64_t> runs(random.pick({2, 3, 7}));
+  std::int64_t total = 0;
+  for (std::int64_t& run : runs) total += run = shortest + random.between(0, spread);
+  const std::string rows = std::to_string((4 << 20) / total + random.between(1, 200)) + ", ";
+  std::string parts;
+  std::string sizes;
+  for (const std::int64_t run : runs) {
+    parts += (parts.empty() ? "" : ",") + input(rows + std::to_string(run), "uint8");
+    sizes += (sizes.empty() ? "" : ",") + std::to_string(run);
+  }
+  return case_line(gather, R"("dim": 1)", parts, name) +
+         case_line(scatter, R"("dim": 1, "chunk_sizes": [)" + sizes + "]",
+                   input(rows + std::to_string(total), "uint8"), name);
+}
+
+TEST(CopyEngine, WeavesDensePartsOnEveryVectorTarget) {
+  Random random(Noise(1));
+  for (const std::string& target : vector_targets()) {
+    std::string cases;
+    for (int n = 0; n < 8; ++n) cases += woven_cases(random, "woven-" + std::to_string(n));
+    const Ran ran = check(cases, {"--vector-target", target});
+    EXPECT_EQ(ran.count("pass"), 16) << cases << ran;
   }
 }
 

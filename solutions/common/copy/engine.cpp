@@ -93,11 +93,16 @@ void run_tiles(TileQueue queue, Pump pump, std::byte* stage, std::byte* other_st
 
 }  // namespace
 
-Engine::Engine(const Call& call, Direction direction)
-    : plan_(make_plan(partition_of(call, direction), call.threads())),
-      stages_(plan_.stage_bytes / line_bytes * 2 * plan_.threads) {}
+Engine::Engine(const Call& call, Direction direction) {
+  const Partition partition = partition_of(call, direction);
+  weave_ = Weave::of(partition);
+  if (weave_) return;
+  plan_ = make_plan(partition, call.threads());
+  stages_.resize(plan_.stage_bytes / line_bytes * 2 * plan_.threads);
+}
 
 void Engine::run(const Call& call) {
+  if (weave_) return weave_->run(call.raw(), call.threads());
   std::atomic<std::size_t> next_task = 0;
   const auto work = [&](Index thread) {
     std::byte* stage =

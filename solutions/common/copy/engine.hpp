@@ -2,14 +2,16 @@
 //
 // Memory bounds a copy, and gives its full speed only to long runs, read ahead of their use and
 // written with streaming stores, which spare reading the output first. Runs that are long already
-// are streamed as they are. Everything else goes in tiles that have long runs on both sides: a tile
-// is interleaved or transposed into a stage in the cache, while the tile before it is streamed out
-// and the tile after it is prefetched.
+// are streamed as they are, and dense parts that alternate are woven (weave.hpp). Everything else
+// goes in tiles that have long runs on both sides: a tile is interleaved or transposed into a stage
+// in the cache, while the tile before it is streamed out and the tile after it is prefetched.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "common/copy/plan.hpp"
+#include "common/copy/weave.hpp"
 
 namespace kj::copy {
 
@@ -26,7 +28,8 @@ class Engine {
     std::array<std::byte, line_bytes> bytes;
   };
 
-  Plan plan_;
+  std::optional<Weave> weave_;
+  Plan plan_;                 // Empty if there is a weave.
   std::vector<Line> stages_;  // Two for each thread.
 };
 

@@ -9,8 +9,6 @@ namespace {
 
 using Index = std::int64_t;
 
-// Smaller outputs are likely to be read from the cache next, so they are stored there.
-constexpr Index least_streamed_bytes = 4 << 20;
 constexpr Index least_bytes_per_thread = 48 << 10;
 constexpr Index most_task_bytes = 256 << 10;
 

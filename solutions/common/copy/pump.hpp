@@ -20,10 +20,6 @@ struct PlacedTile {
   [[nodiscard]] std::byte* at(Place place) const { return corners[place.region] + place.offset; }
 };
 
-inline std::int64_t bytes_into_line(const std::byte* address) {
-  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) % line_bytes);
-}
-
 /// The end of a write that stopped inside a line. An ordinary store would have to fetch that line,
 /// so the bytes wait for the write that goes on from there, and the line is streamed whole.
 struct Remnant {
