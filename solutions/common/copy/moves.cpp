@@ -11,6 +11,7 @@ using Index = std::int64_t;
 
 // Between strips, the engine serves memory: often enough that it never falls idle.
 constexpr Index strip_bytes = 2048;
+constexpr Index transposed_strip_bytes = 1024;
 
 Block block_of(Index run_bytes, const Axis& rows, const Axis& columns) {
   return {run_bytes, rows.size, rows.from, rows.to, columns.size, columns.from, columns.to};
@@ -25,7 +26,7 @@ std::optional<Move> transposing_move(Nest nest, Index element) {
   if (move.kernel == nullptr) return {};
   const Index line = line_bytes / element;
   const auto strip_along = [&](Index across) {
-    return std::max<Index>(strip_bytes / (across * line_bytes), 1) * line;
+    return std::max<Index>(transposed_strip_bytes / (across * line_bytes), 1) * line;
   };
   move.strip_columns = strip_along(std::min(line, move.block.rows));
   move.strip_rows = strip_along(std::min(move.strip_columns, move.block.columns));

@@ -10,7 +10,7 @@ namespace {
 using Index = std::int64_t;
 
 constexpr Index least_bytes_per_thread = 48 << 10;
-constexpr Index most_task_bytes = 256 << 10;
+constexpr Index last_task_bytes = 256 << 10;
 
 // What a tile or a step aims for. Where the runs would make it too large, they are shortened.
 struct Goal {
@@ -168,17 +168,23 @@ Plan make_plan(const Partition& partition, int most_threads) {
   plan.threads =
       static_cast<int>(std::clamp<Index>(bytes / least_bytes_per_thread, 1, most_threads));
   const Index task_bytes =
-      std::clamp(bytes / (Index{8} * plan.threads), 4 * long_run_bytes, most_task_bytes);
+      std::clamp(bytes / (Index{8} * plan.threads), 4 * long_run_bytes, last_task_bytes);
 
+  Index bytes_left = bytes;
   for (const Partition& parts : bundles_of(partition)) {
     const Shape extents = tile_extents(parts, task_bytes);
     const Bundle& bundle =
         plan.bundles.emplace_back(cut_into_tiles(parts, extents, bytes >= least_streamed_bytes));
     Index tiles = 1;
     for (const Cut& cut : bundle.cuts) tiles *= cut.tiles;
-    const Index each = divide_up(task_bytes, element_count(extents) * parts.element_bytes);
-    for (Index begin = 0; begin < tiles; begin += each) {
-      plan.tasks.push_back({plan.bundles.size() - 1, begin, std::min(begin + each, tiles)});
+    const Index tile_bytes =
+        divide_up(element_count(parts.whole.shape) * parts.element_bytes, tiles);
+    // Long tasks keep the threads out of each other's pages, and short ones let them end together.
+    for (Index begin = 0; begin < tiles; begin = plan.tasks.back().end) {
+      const Index wanted = std::max(task_bytes, bytes_left / (Index{4} * plan.threads));
+      const Index count = std::min(divide_up(wanted, tile_bytes), tiles - begin);
+      plan.tasks.push_back({plan.bundles.size() - 1, begin, begin + count});
+      bytes_left -= count * tile_bytes;
     }
     for (const Program& program : bundle.programs) {
       plan.stage_bytes = std::max(plan.stage_bytes, program.stage_bytes);

@@ -8,7 +8,7 @@ namespace {
 
 using Index = std::int64_t;
 
-constexpr std::size_t runs_side_by_side = 8;
+constexpr std::size_t runs_side_by_side = 4;
 // Shorter runs of an output have too few whole lines for streaming stores.
 constexpr Index least_staged_run_bytes = 2 * line_bytes;
 
