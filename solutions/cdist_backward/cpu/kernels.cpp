@@ -19,15 +19,14 @@ namespace cdist::HWY_NAMESPACE {
 template <class T>
 HWY_NOINLINE bool transfer(const Matrix<const T>& source, const Matrix<T>& target, bool add) {
   const Tag<T> tag;
-  const auto lanes = static_cast<Index>(hn::Lanes(tag));
   Matrix<const T> from = source;
   Matrix<T> to = target;
   const bool are_runs = from.column_stride == 1 && to.column_stride == 1;
-  const Index whole = are_runs ? from.columns / lanes * lanes : 0;
+  const Index whole = are_runs ? from.columns / lanes<T> * lanes<T> : 0;
 
   Vec<T> residue = hn::Zero(tag);  // x - x is 0 if x is finite, and else NaN.
   for (Index i = 0; i < from.rows && whole > 0; ++i) {
-    for (Index k = 0; k < whole; k += lanes) {
+    for (Index k = 0; k < whole; k += lanes<T>) {
       const Vec<T> value = hn::LoadU(tag, from.row(i) + k);
       residue = hn::Or(residue, hn::Sub(value, value));
       hn::StoreU(add ? hn::Add(value, hn::LoadU(tag, to.row(i) + k)) : value, tag, to.row(i) + k);
@@ -38,7 +37,7 @@ HWY_NOINLINE bool transfer(const Matrix<const T>& source, const Matrix<T>& targe
 
   from = from.cut({0, from.rows}, {whole, from.columns - whole});
   to = to.cut({0, from.rows}, {whole, from.columns});
-  if (from.rows > from.columns || (from.row_stride == 1 && from.rows >= lanes)) {
+  if (from.rows > from.columns || (from.row_stride == 1 && from.rows >= lanes<T>)) {
     from = from.transposed();
     to = to.transposed();
   }
@@ -52,18 +51,16 @@ HWY_NOINLINE bool transfer(const Matrix<const T>& source, const Matrix<T>& targe
   return finite;
 }
 
-template <class T, bool both>
+template <class T, Index strip>
 void pack_strips(const Matrix<const T>& source, T* panel, Index panel_rows) {
   const Tag<T> tag;
-  const auto lanes = static_cast<Index>(hn::Lanes(tag));
   const Matrix<const T> from = source;
-  const Index strip = wide_strip<T, both>();
   const Index whole = from.column_stride == 1 ? from.columns / strip * strip : 0;
   for (Index j = 0; j < from.rows; ++j) {
     for (Index k = 0; k < whole; k += strip) {
       T* to = panel + k * panel_rows + j * strip;
 #pragma GCC unroll 4
-      for (Index n = 0; n < strip; n += lanes) {
+      for (Index n = 0; n < strip; n += lanes<T>) {
         hn::Store(hn::LoadU(tag, from.row(j) + k + n), tag, to + n);
       }
     }
@@ -77,12 +74,13 @@ void pack_strips(const Matrix<const T>& source, T* panel, Index panel_rows) {
 
 template <class T, class Rule, bool both>
 Kernels<T> kernels_of() {
-  return {static_cast<Index>(hn::Lanes(Tag<T>())),
+  constexpr Index strip = wide_strip<T, both>;
+  return {lanes<T>,
           wide_tile_rows<both>,
-          wide_strip<T, both>(),
+          strip,
           wide<T, Rule, both>,
           narrow<T, Rule, both>,
-          pack_strips<T, both>,
+          pack_strips<T, strip>,
           transfer<T>};
 }
 

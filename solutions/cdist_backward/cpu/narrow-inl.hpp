@@ -18,40 +18,36 @@ template <class T, class Rule, bool both>
 HWY_INLINE void narrow_tile(const Band<T>& band, Index i, Index k, Index rows_ahead) {
   using V = Vec<T>;
   const Tag<T> tag;
-  const auto lanes = static_cast<Index>(hn::Lanes(tag));
   const T* grad = band.grad.row(i);
   const T* dist = band.dist.row(i);
   const Index grad_ahead = rows_ahead * band.grad.row_stride * Index{sizeof(T)};
   const Index dist_ahead = rows_ahead * band.dist.row_stride * Index{sizeof(T)};
 
-  // Adding 0 turns -0 into 0, so that no difference is -0.
-  const auto coordinate = [&](Index column) HWY_ATTR {
-    return hn::Set(tag, column < band.x1.columns ? band.x1(i, column) + T{0} : T{0});
-  };
-  const V a0 = coordinate(k), a1 = coordinate(k + 1);
-  const V a2 = coordinate(k + 2), a3 = coordinate(k + 3);
-  V sum0 = hn::Zero(tag), sum1 = sum0, sum2 = sum0, sum3 = sum0;
+  V a[tile_vectors], sums[tile_vectors];
+  unrolled<tile_vectors>([&](Index n) HWY_ATTR {
+    // Adding 0 turns -0 into 0, so that no difference is -0.
+    a[n] = hn::Set(tag, k + n < band.x1.columns ? band.x1(i, k + n) + T{0} : T{0});
+    sums[n] = hn::Zero(tag);
+  });
 
   const auto add_terms = [&](Index j, V g) HWY_ATTR {
     const V d = hn::LoadU(tag, dist + j);
-    const V w = Rule::weight(g, d);
-    const auto add_column = [&](Index column, V a, V& sum) HWY_ATTR {
-      const Index at = column * band.panel_rows + j;
-      const V slope = Rule::slope(hn::Sub(a, hn::LoadU(tag, band.panel + at)), w, d, band.exponent);
-      sum = hn::MulAdd(slope, w, sum);
+    const V weight = Rule::weight(g, d);
+    const auto place = [&](Index n) { return (k + n) * band.panel_rows + j; };
+    const auto pair = [&](Index n) HWY_ATTR {
+      return Pair<T>{hn::Sub(a[n], hn::LoadU(tag, band.panel + place(n))), weight, d};
+    };
+    for_slopes<Rule, tile_vectors>(band.exponent, pair, [&](Index n, V slope, V w) HWY_ATTR {
+      sums[n] = hn::MulAdd(slope, w, sums[n]);
       if constexpr (both) {
-        T* lost = band.panel_sums + at;
+        T* lost = band.panel_sums + place(n);
         hn::StoreU(hn::NegMulAdd(slope, w, hn::LoadU(tag, lost)), tag, lost);
       }
-    };
-    add_column(k, a0, sum0);
-    add_column(k + 1, a1, sum1);
-    add_column(k + 2, a2, sum2);
-    add_column(k + 3, a3, sum3);
+    });
   };
-  const Index last = band.grad.columns - lanes;
+  const Index last = band.grad.columns - lanes<T>;
   Index j = 0;
-  for (; j < last; j += lanes) {
+  for (; j < last; j += lanes<T>) {
     prefetch_past(grad + j, grad_ahead);
     if constexpr (Rule::weight_reads_distance) prefetch_past(dist + j, dist_ahead);
     add_terms(j, hn::LoadU(tag, grad + j));
@@ -60,11 +56,8 @@ HWY_INLINE void narrow_tile(const Band<T>& band, Index i, Index k, Index rows_ah
   const auto repeated = hn::FirstN(tag, static_cast<std::size_t>(j - last));
   add_terms(last, hn::IfThenZeroElse(repeated, hn::LoadU(tag, grad + last)));
 
-  T* sums = band.sums.row(i) + k;
-  sums[0] = hn::GetLane(hn::SumOfLanes(tag, sum0));
-  sums[1] = hn::GetLane(hn::SumOfLanes(tag, sum1));
-  sums[2] = hn::GetLane(hn::SumOfLanes(tag, sum2));
-  sums[3] = hn::GetLane(hn::SumOfLanes(tag, sum3));
+  unrolled<tile_vectors>(
+      [&](Index n) HWY_ATTR { band.sums(i, k + n) = hn::GetLane(hn::SumOfLanes(tag, sums[n])); });
 }
 
 template <class T, class Rule, bool both>

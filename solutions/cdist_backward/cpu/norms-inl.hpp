@@ -9,34 +9,14 @@
 #endif
 
 #include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
 
 #include <limits>
 #include <type_traits>
 
+#include "vectors-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace cdist::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <class T>
-using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
-template <class T>
-using Vec = hn::Vec<Tag<T>>;
-
-/// The fallbacks for old CPUs get no unrolling and fewer special norms, which saves compile time.
-inline constexpr bool is_tuned_target = HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4;
-
-template <class T>
-HWY_INLINE Vec<T> all(double value) {
-  return hn::Set(Tag<T>(), static_cast<T>(value));
-}
-
-/// `value`, but 0 where `test` is 0.
-template <class V>
-HWY_INLINE V unless_zero(V test, V value) {
-  return hn::IfThenZeroElse(hn::Eq(test, hn::Zero(hn::DFromV<V>())), value);
-}
 
 /// 2 / sqrt(x), and 0 where x is 0. May be infinite where x is denormal.
 template <class T>
@@ -50,6 +30,12 @@ HWY_INLINE Vec<T> twice_inverse_root(Vec<T> x) {
   }
 }
 
+/// A vector of differences, with the weights and distances of their pairs of points.
+template <class T>
+struct Pair {
+  Vec<T> delta, w, d;
+};
+
 struct NormDefaults {
   static constexpr bool weight_reads_distance = true;
   static constexpr bool slope_reads_distance = false;
@@ -62,7 +48,7 @@ struct Half : NormDefaults {
   static HWY_INLINE Vec<T> weight(Vec<T> g, Vec<T> d) {
     return hn::Mul(g, hn::Mul(hn::Sqrt(d), all<T>(0.5)));
   }
-  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*w*/, Vec<T> /*d*/, T /*exponent*/) {
+  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*d*/) {
     return hn::CopySignToAbs(twice_inverse_root<T>(hn::Abs(delta)), delta);
   }
 };
@@ -74,7 +60,7 @@ struct One : NormDefaults {
 
   static HWY_INLINE Vec<T> weight(Vec<T> g, Vec<T> /*d*/) { return hn::Mul(g, all<T>(0.5)); }
   /// `delta` is never -0.
-  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*w*/, Vec<T> /*d*/, T /*exponent*/) {
+  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*d*/) {
 #if HWY_TARGET == HWY_AVX2
     // The bits of 2.0f, negated as an integer, are those of -2.0f: one instruction does it all.
     if constexpr (std::is_same_v<T, float>) {
@@ -91,7 +77,7 @@ struct ThreeHalves : NormDefaults {
   static HWY_INLINE Vec<T> weight(Vec<T> g, Vec<T> d) {
     return unless_zero(d, hn::Div(g, hn::Mul(hn::Sqrt(d), all<T>(2))));
   }
-  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*w*/, Vec<T> /*d*/, T /*exponent*/) {
+  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*d*/) {
     return hn::Mul(delta, twice_inverse_root<T>(hn::Abs(delta)));
   }
 };
@@ -101,9 +87,7 @@ struct Two : NormDefaults {
   static constexpr bool is_light = is_tuned_target;
 
   static HWY_INLINE Vec<T> weight(Vec<T> g, Vec<T> d) { return unless_zero(d, hn::Div(g, d)); }
-  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*w*/, Vec<T> /*d*/, T /*exponent*/) {
-    return delta;
-  }
+  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*d*/) { return delta; }
 };
 
 template <class T>
@@ -114,7 +98,7 @@ struct Three : NormDefaults {
         hn::And(hn::Ge(square, all<T>(std::numeric_limits<T>::min())), hn::IsFinite(square));
     return unless_zero(d, hn::Div(g, hn::IfThenElseZero(is_normal, square)));
   }
-  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*w*/, Vec<T> /*d*/, T /*exponent*/) {
+  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*d*/) {
     return hn::Mul(delta, hn::Abs(delta));
   }
 };
@@ -124,7 +108,7 @@ struct Infinity : NormDefaults {
   static constexpr bool slope_reads_distance = true;
 
   static HWY_INLINE Vec<T> weight(Vec<T> g, Vec<T> d) { return unless_zero(d, g); }
-  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> /*w*/, Vec<T> d, T /*exponent*/) {
+  static HWY_INLINE Vec<T> slope(Vec<T> delta, Vec<T> d) {
     // Where delta is d or -d, this swaps the bits of d for those of 1 and keeps the sign.
     const Vec<T> sign = hn::Xor(delta, hn::Xor(d, all<T>(1)));
     return hn::IfThenElseZero(hn::Eq(hn::Abs(delta), d), sign);
@@ -136,22 +120,52 @@ struct General : NormDefaults {
   static constexpr bool slope_reads_distance = true;
 
   static HWY_INLINE Vec<T> weight(Vec<T> g, Vec<T> d) { return unless_zero(d, g); }
-  /// Not inlined, as it is long enough to hide a call and would be compiled dozens of times.
-  static HWY_NOINLINE Vec<T> slope(Vec<T> delta, Vec<T> w, Vec<T> d, T exponent) {
+
+  /// The slopes of a whole step. A power is a long chain, so each link is made for all of them
+  /// before the next. Not inlined, as it would be compiled dozens of times.
+  template <Index count>
+  static HWY_NOINLINE void slopes(const Pair<T> (&pairs)[count], T exponent, Vec<T> (&to)[count]) {
     const Tag<T> tag;
     // Just past where the exponential reaches 0 and infinity.
     constexpr double lowest = sizeof(T) == 4 ? -105 : -750;
     constexpr double highest = sizeof(T) == 4 ? 89 : 710;
-    const Vec<T> ratio = hn::Div(hn::Abs(delta), d);
-    const auto is_normal =
-        hn::And(hn::Ge(ratio, all<T>(std::numeric_limits<T>::min())), hn::IsFinite(ratio));
-    const Vec<T> logarithm = hn::Mul(hn::Set(tag, exponent), hn::Log(tag, ratio));
-    const Vec<T> bounded =
-        hn::IfThenElseZero(is_normal, hn::Clamp(logarithm, all<T>(lowest), all<T>(highest)));
-    const Vec<T> power = hn::IfThenElse(is_normal, hn::Exp(tag, bounded), hn::Inf(tag));
-    return unless_zero(w, unless_zero(delta, hn::CopySignToAbs(power, delta)));
+    Vec<T> ratios[count], powers[count];
+    unrolled<count>([&](Index n) HWY_ATTR {
+      ratios[n] = in_register(hn::Div(hn::Abs(pairs[n].delta), pairs[n].d));
+    });
+    unrolled<count>([&](Index n) HWY_ATTR { powers[n] = in_register(hn::Log(tag, ratios[n])); });
+    unrolled<count>([&](Index n) HWY_ATTR {
+      const auto is_normal = hn::And(hn::Ge(ratios[n], all<T>(std::numeric_limits<T>::min())),
+                                     hn::IsFinite(ratios[n]));
+      const Vec<T> logarithm = hn::Mul(hn::Set(tag, exponent), powers[n]);
+      const Vec<T> bounded = hn::Clamp(logarithm, all<T>(lowest), all<T>(highest));
+      powers[n] = in_register(hn::IfThenElse(is_normal, bounded, all<T>(highest)));
+    });
+    unrolled<count>([&](Index n) HWY_ATTR { powers[n] = in_register(hn::Exp(tag, powers[n])); });
+    unrolled<count>([&](Index n) HWY_ATTR {
+      const Pair<T>& pair = pairs[n];
+      to[n] =
+          unless_zero(pair.w, unless_zero(pair.delta, hn::CopySignToAbs(powers[n], pair.delta)));
+    });
   }
 };
+
+/// Calls `use(n, slope, w)` for `pair(n)` with each n below `count`, in order.
+template <class Rule, Index count, class T, class PairOf, class Use>
+HWY_INLINE void for_slopes(T exponent, const PairOf& pair, const Use& use) {
+  if constexpr (std::is_same_v<Rule, General<T>>) {
+    Pair<T> pairs[count];
+    Vec<T> slopes[count];
+    unrolled<count>([&](Index n) HWY_ATTR { pairs[n] = pair(n); });
+    Rule::slopes(pairs, exponent, slopes);
+    unrolled<count>([&](Index n) HWY_ATTR { use(n, slopes[n], pairs[n].w); });
+  } else {
+    unrolled<count>([&](Index n) HWY_ATTR {
+      const auto [delta, w, d] = pair(n);
+      use(n, Rule::slope(delta, d), w);
+    });
+  }
+}
 
 }  // namespace cdist::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -22,17 +22,14 @@ template <bool both>
 inline constexpr Index wide_tile_rows = both || (HWY_ARCH_X86 && HWY_MAX_BYTES >= 64) ? 2 : 1;
 
 template <class T, bool both>
-HWY_INLINE Index wide_strip() {
-  return tile_vectors / wide_tile_rows<both> * static_cast<Index>(hn::Lanes(Tag<T>()));
-}
+inline constexpr Index wide_strip = tile_vectors / wide_tile_rows<both> * lanes<T>;
 
 /// Fills `weights` for `points`, and the matrix after it with distances if the slope reads them.
 template <class T, class Rule>
 HWY_NOINLINE void weigh(const Band<T>& shared, Range points) {
   const Tag<T> tag;
-  const auto lanes = static_cast<Index>(hn::Lanes(tag));
   const Band<T> band = shared;  // No store can change a local copy.
-  const Index last = std::max<Index>(points.size - lanes, 0);
+  const Index last = std::max<Index>(points.size - lanes<T>, 0);
   const Index height = round_up(band.grad.rows, 2);
   if (height > band.grad.rows) {
     std::fill_n(band.weights + band.grad.rows * band.stretch, band.stretch, T{0});
@@ -48,7 +45,7 @@ HWY_NOINLINE void weigh(const Band<T>& shared, Range points) {
       if constexpr (Rule::slope_reads_distance) hn::StoreU(d, tag, distances + j);
     };
     std::fill_n(weights + round_up(points.size, wide_step) - wide_step, wide_step, T{0});
-    for (Index j = 0; j < last; j += lanes) weigh_at(j);
+    for (Index j = 0; j < last; j += lanes<T>) weigh_at(j);
     weigh_at(last);
   }
 }
@@ -58,91 +55,69 @@ template <class T, class Rule, bool both>
 HWY_INLINE void wide_tile(const Band<T>& band, Index i, Index k, Range points,
                           const char* const* upcoming) {
   using V = Vec<T>;
-  constexpr Index across = tile_vectors / wide_tile_rows<both>;
+  constexpr Index size = tile_vectors;
+  constexpr Index rows = wide_tile_rows<both>;  // Vectors are numbered down the columns.
+  constexpr Index strip = wide_strip<T, both>;
+  // A second set of sums hides the latency of the first, where there are registers for it.
+  constexpr Index sets = Rule::is_light && !both ? 2 : 1;
   const Tag<T> tag;
-  const auto lanes = static_cast<Index>(hn::Lanes(tag));
   const V zero = hn::Zero(tag);
-  const Index start = k * band.panel_rows + points.begin * across * lanes;
+  const Index start = k * band.panel_rows + points.begin * strip;
   const T* panel = band.panel + start;
   T* panel_sums = both ? band.panel_sums + start : nullptr;
   const T* weights = band.weights + i * band.stretch;
   const T* distances = weights + round_up(band.x1.rows, 2) * band.stretch;
 
-  const auto coordinates = [&](Index vector) HWY_ATTR {
-    const T* point = band.x1.row(std::min(i + vector / across, band.x1.rows - 1));
+  V a[size], sums[sets][size];
+  unrolled<size>([&](Index n) HWY_ATTR {
+    const T* point = band.x1.row(std::min(i + n % rows, band.x1.rows - 1));
     // Adding 0 turns -0 into 0, so that no difference is -0.
-    return hn::Add(hn::LoadU(tag, point + k + vector % across * lanes), zero);
-  };
-  const V a0 = coordinates(0), a1 = coordinates(1), a2 = coordinates(2), a3 = coordinates(3);
+    a[n] = hn::Add(hn::LoadU(tag, point + k + n / rows * lanes<T>), zero);
+    sums[0][n] = zero;
+    sums[sets - 1][n] = zero;
+  });
 
-  const auto add_terms = [&](Index j, V& sum0, V& sum1, V& sum2, V& sum3) HWY_ATTR {
-    const Index at = j * across * lanes;
-    const V w = hn::Set(tag, weights[j]);
-    const V d = hn::Set(tag, distances[j]);
-    const T exponent = band.exponent;
-    if constexpr (wide_tile_rows<both> == 2) {
-      const V lower_w = hn::Set(tag, weights[j + band.stretch]);
-      const V lower_d = hn::Set(tag, distances[j + band.stretch]);
-      const auto add_column = [&](Index place, V a, V lower_a, V& sum, V& lower_sum) HWY_ATTR {
-        const V b = hn::Load(tag, panel + place);
-        const V slope = Rule::slope(hn::Sub(a, b), w, d, exponent);
-        const V lower_slope = Rule::slope(hn::Sub(lower_a, b), lower_w, lower_d, exponent);
-        sum = hn::MulAdd(slope, w, sum);
-        lower_sum = hn::MulAdd(lower_slope, lower_w, lower_sum);
-        if constexpr (both) {
-          const V lost = hn::NegMulAdd(slope, w, hn::Load(tag, panel_sums + place));
-          hn::Store(hn::NegMulAdd(lower_slope, lower_w, lost), tag, panel_sums + place);
-        }
-      };
-      add_column(at, a0, a2, sum0, sum2);
-      add_column(at + lanes, a1, a3, sum1, sum3);
-    } else {
-      const auto add_column = [&](Index place, V a, V& sum) HWY_ATTR {
-        const V delta = hn::Sub(a, hn::Load(tag, panel + place));
-        sum = hn::MulAdd(Rule::slope(delta, w, d, exponent), w, sum);
-      };
-      add_column(at, a0, sum0);
-      add_column(at + lanes, a1, sum1);
-      add_column(at + 2 * lanes, a2, sum2);
-      add_column(at + 3 * lanes, a3, sum3);
-    }
+  const auto add_terms = [&](Index j, V* totals) HWY_ATTR {
+    const auto place = [&](Index n) { return j * strip + n / rows * lanes<T>; };
+    V weight[rows], distance[rows];
+    unrolled<rows>([&](Index row) HWY_ATTR {
+      weight[row] = hn::Set(tag, weights[j + row * band.stretch]);
+      distance[row] = hn::Set(tag, distances[j + row * band.stretch]);
+    });
+    const auto pair = [&](Index n) HWY_ATTR {
+      return Pair<T>{hn::Sub(a[n], hn::Load(tag, panel + place(n))), weight[n % rows],
+                     distance[n % rows]};
+    };
+    V lost = zero;
+    for_slopes<Rule, size>(band.exponent, pair, [&](Index n, V slope, V w) HWY_ATTR {
+      totals[n] = hn::MulAdd(slope, w, totals[n]);
+      if constexpr (both) {
+        lost = hn::NegMulAdd(slope, w, n % rows == 0 ? hn::Load(tag, panel_sums + place(n)) : lost);
+        if (n % rows == rows - 1) hn::Store(lost, tag, panel_sums + place(n));
+      }
+    });
   };
 
-  V even0 = zero, even1 = zero, even2 = zero, even3 = zero;
-  V odd0 = zero, odd1 = zero, odd2 = zero, odd3 = zero;
   for (Index j = 0; j < points.size; j += wide_step) {
     prefetch_past(*upcoming, 0);
     prefetch_past(*upcoming++, cache_line_bytes);
-    if constexpr (Rule::is_light && !both) {
-#pragma GCC unroll 4
-      for (Index n = 0; n < wide_step; n += 2) {
-        add_terms(j + n, even0, even1, even2, even3);
-        add_terms(j + n + 1, odd0, odd1, odd2, odd3);
-      }
-    } else if constexpr (Rule::is_light) {
-#pragma GCC unroll 8
-      for (Index n = 0; n < wide_step; ++n) add_terms(j + n, even0, even1, even2, even3);
+    if constexpr (Rule::is_light) {
+      unrolled<wide_step>([&](Index n) HWY_ATTR { add_terms(j + n, sums[n % sets]); });
     } else {
 #pragma GCC unroll 1
-      for (Index n = 0; n < wide_step; ++n) add_terms(j + n, even0, even1, even2, even3);
+      for (Index n = 0; n < wide_step; ++n) add_terms(j + n, sums[0]);
     }
   }
-  const auto store = [&](Index vector, V even, V odd) HWY_ATTR {
-    T* sums = band.sums.row(i + vector / across) + k + vector % across * lanes;
-    hn::Store(hn::Add(hn::Add(even, odd), points.begin > 0 ? hn::Load(tag, sums) : zero), tag,
-              sums);
-  };
-  store(0, even0, odd0);
-  store(1, even1, odd1);
-  store(2, even2, odd2);
-  store(3, even3, odd3);
+  unrolled<size>([&](Index n) HWY_ATTR {
+    T* total = band.sums.row(i + n % rows) + k + n / rows * lanes<T>;
+    const V sum = sets == 2 ? hn::Add(sums[0][n], sums[sets - 1][n]) : sums[0][n];
+    hn::Store(points.begin > 0 ? hn::Add(sum, hn::Load(tag, total)) : sum, tag, total);
+  });
 }
 
 template <class T, class Rule, bool both>
 HWY_FLATTEN void wide(const Band<T>& shared) {
   const Band<T> band = shared;  // No store can change a local copy.
-  constexpr Index rows = wide_tile_rows<both>;
-  const Index strip = wide_strip<T, both>();
   const char* const* upcoming = band.upcoming;
   const Index count = band.grad.columns;
   for (Range points; points.begin < count; points.begin += points.size) {
@@ -151,8 +126,8 @@ HWY_FLATTEN void wide(const Band<T>& shared) {
     points.size =
         left <= band.stretch ? left : std::min(band.stretch, round_up(left / 2, wide_step));
     weigh<T, Rule>(shared, points);
-    for (Index k = 0; k < band.x1.columns; k += strip) {
-      for (Index i = 0; i < band.x1.rows; i += rows) {
+    for (Index k = 0; k < band.x1.columns; k += wide_strip<T, both>) {
+      for (Index i = 0; i < band.x1.rows; i += wide_tile_rows<both>) {
         wide_tile<T, Rule, both>(band, i, k, points, upcoming);
         upcoming += band.upcoming_per_tile;
       }
