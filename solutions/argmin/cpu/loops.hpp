@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "argmin/cpu/panel.hpp"
+#include "common/shares.hpp"
 
 namespace argmin {
 
@@ -73,18 +74,21 @@ class Cursor {
   Index out_offset_ = 0;
 };
 
-/// Calls `body(thread, cursor)` at every place in the loops. Each thread takes one run of them.
+/// Calls `body(thread, cursor)` at every place in the loops. Threads take runs of them.
 template <class Body>
 void run_loops(const Axes& axes, int threads, const Body& body) {
   const Index count = count_of(axes);
-  const auto run = [&](int thread, Index first, Index last) {
+  const auto work = [&](int thread, Index first, Index last) {
     Cursor cursor(axes, first);
     for (Index i = first; i < last; ++i, cursor.advance()) body(thread, cursor);
   };
-  if (threads == 1) return run(0, 0, count);
+  if (threads == 1) return work(0, 0, count);
+  kj::Shares shares(count, threads);
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
   for (int thread = 0; thread < threads; ++thread) {
-    run(thread, count * thread / threads, count * (thread + 1) / threads);
+    for (auto run = shares.take(); run.begin < run.end; run = shares.take()) {
+      work(thread, run.begin, run.end);
+    }
   }
 }
 

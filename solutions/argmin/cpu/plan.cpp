@@ -7,6 +7,8 @@ namespace {
 
 // Less than this is done sooner than another thread can join in.
 constexpr Index bytes_per_thread = Index{128} << 10;
+// Panels are cut no smaller than this for the sake of balance alone.
+constexpr Index balanced_panel_bytes = Index{1} << 20;
 // Fewer lines, or fewer elements, than these do not repay a kernel's set-up.
 constexpr Index enough_lines = 32;
 constexpr Index enough_elements = 48;
@@ -114,10 +116,20 @@ void size_panels(Plan& plan, Index element_bytes, bool is_innermost) {
   Index parts = 1;
   const Index panels = plan.result_count / plan.across.size * tiles;
   if (panels < Index{8} * plan.threads) {
-    const Index cuts = plan.threads / std::gcd<Index>(panels, plan.threads);
-    const Index lines = plan.across.size / (tiles * cuts);
-    const bool stays_wide = lines >= 8 && lines * plan.across.stride * element_bytes >= 16384;
-    (stays_wide || plan.along.size < 128 * cuts ? tiles : parts) *= cuts;
+    const auto stays_wide = [&](Index cuts) {
+      const Index lines = plan.across.size / (tiles * cuts);
+      return lines >= 8 && lines * plan.across.stride * element_bytes >= 16384;
+    };
+    Index cuts = plan.threads / std::gcd<Index>(panels, plan.threads);
+    // Several panels for each thread let one make up for another that is slow. Only rows have
+    // so little to do at the end of a panel that it pays.
+    const Index bytes = plan.result_count * plan.along.size * element_bytes;
+    const Index wanted = plan.threads == 1 || plan.strategy != Strategy::rows
+                             ? 1
+                             : std::min(bytes / balanced_panel_bytes, Index{16} * plan.threads);
+    while (2 * cuts * panels <= wanted && (stays_wide(2 * cuts) || plan.along.size >= 1024 * cuts))
+      cuts *= 2;
+    (stays_wide(cuts) || plan.along.size < 128 * cuts ? tiles : parts) *= cuts;
   }
   // Whole cache lines, where that costs little balance.
   const auto share = [](Index size, Index shares) {

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "common/shares.hpp"
 #include "plan.hpp"
 #include "scalar.hpp"
 
@@ -75,13 +76,14 @@ class Solver {
     }
     for (int n = 0; n < 4; ++n) inputs_[n].point_at(call.input(n));
     for (int n = 0; n < call.output_count(); ++n) outputs_[n].point_at(call.output(n));
+    kj::Shares boxes(sizes_.batches * plan_.parts * plan_.chunks, plan_.threads);
     if (plan_.threads == 1) {
-      solve_share(0, 1);
+      solve_boxes(0, boxes);
       return;
     }
 #pragma omp parallel num_threads(plan_.threads)
     {
-      solve_share(omp_get_thread_num(), omp_get_num_threads());
+      solve_boxes(omp_get_thread_num(), boxes);
       if (!copies_.empty()) {
 #pragma omp barrier
         add_copies(Range{0, shared_count()}.piece(omp_get_thread_num(), omp_get_num_threads()));
@@ -115,16 +117,15 @@ class Solver {
                            : whole.cut(i.piece(part, plan_.parts), j, k);
   }
 
-  void solve_share(int thread, int threads) {
-    const Range share =
-        Range{0, sizes_.batches * plan_.parts * plan_.chunks}.piece(thread, threads);
-    if (share.size == 0) return;
-    Operands<T> next = box(share.begin);
-    for (Index n = 1; n <= share.size; ++n) {
-      const Operands<T> current = next;
-      if (n < share.size) next = box(share.begin + n);
-      if (walks_.empty() || !walks_[thread].solve(current, n < share.size ? &next : nullptr)) {
-        solve_scalar(current, p_);
+  void solve_boxes(int thread, kj::Shares& boxes) {
+    for (auto run = boxes.take(); run.begin < run.end; run = boxes.take()) {
+      Operands<T> next = box(run.begin);
+      for (Index n = run.begin + 1; n <= run.end; ++n) {
+        const Operands<T> current = next;
+        if (n < run.end) next = box(n);
+        if (walks_.empty() || !walks_[thread].solve(current, n < run.end ? &next : nullptr)) {
+          solve_scalar(current, p_);
+        }
       }
     }
   }

@@ -58,6 +58,14 @@ Plan plan_for(const Sizes& sizes, Norm norm, bool both, const Kernels<T>& kernel
   // The parts of x2 must stay as long as a vector.
   plan.parts = std::clamp<Index>(plan.splits_x2 ? r2 / std::max(shortest_part, kernels.lanes) : r1,
                                  1, wanted);
+  // Several boxes for each thread let one make up for another that is slow. Each must repay its
+  // packing of x2, or its copy of a gradient.
+  const Index balanced_part = plan.splits_x2 || both ? 1024 : 128;
+  while (plan.threads > 1 && boxes * plan.parts < 8 * Index{plan.threads} &&
+         (plan.splits_x2 ? r2 : r1) >= 2 * plan.parts * balanced_part &&
+         work >= 16 * terms_per_thread * boxes * plan.parts) {
+    plan.parts *= 2;
+  }
   if (plan.needs_copies) {
     const Index input_elements = r1 * r2 + (r1 + r2) * m;
     plan.parts = std::min(plan.parts, 1 + input_elements / (std::min(r1, r2) * m));
