@@ -86,10 +86,11 @@ MixedRadix<T>::MixedRadix(Index size) : length(size) {
   }
 }
 
-Index mixed_radix_length(Index length) {
-  if (without_primes(length, largest_prime_radix) == 1) return length;
-  Index padded = divide_up(2 * length - 1, 16) * 16;
-  while (without_primes(padded, 5) != 1) padded += 16;
+bool has_large_prime(Index length) { return without_primes(length, largest_prime_radix) > 1; }
+
+Index convolution_length(Index length, Index step) {
+  Index padded = divide_up(2 * length - 1, step) * step;
+  while (without_primes(padded, 5) != 1) padded += step;
   return padded;
 }
 

@@ -36,9 +36,12 @@ struct MixedRadix {
   std::vector<std::int32_t> input_place{0}, output_place{0};
 };
 
-/// `length` if all its prime factors can be radices. Otherwise that of the convolution by which
-/// Bluestein's algorithm computes the transform.
-Index mixed_radix_length(Index length);
+/// Whether one of its prime factors is too large for a radix.
+bool has_large_prime(Index length);
+
+/// That of the convolution by which Bluestein's algorithm transforms `length` points: a multiple of
+/// `step`, with no prime factor above 5.
+Index convolution_length(Index length, Index step);
 
 /// The small divisor of `length` that leaves the fewest lanes empty, and a quotient of at least
 /// `lanes`.

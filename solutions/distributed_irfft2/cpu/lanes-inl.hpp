@@ -44,6 +44,28 @@ struct alignas(sizeof(T) * lanes<T>) Element {
     hn::Store(value.re, Tag<T>(), re.data());
     hn::Store(value.im, Tag<T>(), im.data());
   }
+  HWY_INLINE void put(Index lane, std::complex<T> value) {
+    re[lane] = value.real();
+    im[lane] = value.imag();
+  }
+};
+
+/// A line as two arrays, each with a vector of room after it.
+template <class T>
+struct SplitLine {
+  T *re, *im;
+
+  [[nodiscard]] HWY_INLINE Lanes<T> get(Index l) const {
+    return {hn::LoadU(Tag<T>(), re + l), hn::LoadU(Tag<T>(), im + l)};
+  }
+  HWY_INLINE void set(Index l, Lanes<T> value) const {
+    hn::StoreU(value.re, Tag<T>(), re + l);
+    hn::StoreU(value.im, Tag<T>(), im + l);
+  }
+  HWY_INLINE void put(Index l, T real, T imaginary) const {
+    re[l] = real;
+    im[l] = imaginary;
+  }
 };
 
 template <class T>
@@ -94,6 +116,10 @@ HWY_INLINE Lanes<T> times(Lanes<T> a, Lanes<T> b) {
 template <class T>
 HWY_INLINE Lanes<T> times(Lanes<T> a, const std::complex<T>& factor) {
   return times(a, Lanes<T>{hn::Set(Tag<T>(), factor.real()), hn::Set(Tag<T>(), factor.imag())});
+}
+template <class T>
+HWY_INLINE Lanes<T> times(Lanes<T> a, const Element<T>& factors) {
+  return times(a, factors.get());
 }
 template <class T>
 HWY_INLINE Lanes<T> conjugate(Lanes<T> a) {

@@ -6,28 +6,13 @@
 #define IRFFT2_LONE_FFT_INL
 #endif
 
+#include <optional>
+
 #include "fft-inl.hpp"
+#include "lone_chirp-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace irfft2::HWY_NAMESPACE {
-
-/// A line as two arrays, each with a vector of room after it.
-template <class T>
-struct SplitLine {
-  T *re, *im;
-
-  [[nodiscard]] HWY_INLINE Lanes<T> get(Index l) const {
-    return {hn::LoadU(Tag<T>(), re + l), hn::LoadU(Tag<T>(), im + l)};
-  }
-  HWY_INLINE void set(Index l, Lanes<T> value) const {
-    hn::StoreU(value.re, Tag<T>(), re + l);
-    hn::StoreU(value.im, Tag<T>(), im + l);
-  }
-  HWY_INLINE void put(Index l, T real, T imaginary) const {
-    re[l] = real;
-    im[l] = imaginary;
-  }
-};
 
 /// Deals the line into a few strands, one to a lane, and transforms those. The last stage joins the
 /// strands, with neighbouring outputs in its lanes.
@@ -42,9 +27,7 @@ class StrandFft {
         twiddles_(divide_up(points_, lanes<T>) * strands_) {
     for (Index n = 0; n < std::ssize(twiddles_); ++n) {
       for (Index i = 0; i < lanes<T>; ++i) {
-        const std::complex<T> factor = root<T>(n % strands_ * (start(n / strands_) + i), length);
-        twiddles_[n].re[i] = factor.real();
-        twiddles_[n].im[i] = factor.imag();
+        twiddles_[n].put(i, root<T>(n % strands_ * (start(n / strands_) + i), length));
       }
     }
   }
@@ -89,7 +72,7 @@ class StrandFft {
       const auto im = load_transposed<T>([&](Index i) { return &from[place[i]].im[lane]; });
       for (Index t = 0; t < tile_width<T> && first + t < strands_; ++t) {
         joint[across_.input_place()[first + t]].set(
-            times(Lanes<T>{re[t], im[t]}, twiddles[first + t].get()));
+            times(Lanes<T>{re[t], im[t]}, twiddles[first + t]));
       }
     }
   }
@@ -99,77 +82,40 @@ class StrandFft {
   std::vector<Element<T>> twiddles_;
 };
 
-/// Fill `line(work)`, run, and find the result in the same place. A length with no fit number of
-/// strands goes by Bluestein's algorithm, as in Fft.
+/// Fill `line(work)`, run, and find the result in the same place.
 template <class T>
 class LoneFft {
  public:
   static constexpr Index shortest = 16 * lanes<T>;
 
-  explicit LoneFft(Index length)
-      : length_(length),
-        padded_(2 * strand_count(length, lanes<T>) >= lanes<T> + 1 ? length
-                                                                   : mixed_radix_length(length)),
-        core_(padded_) {
-    if (padded_ != length_) prepare_convolution();
+  explicit LoneFft(Index length) : line_places_(divide_up(length, lanes<T>) + 1) {
+    if (has_large_prime(length)) {
+      chirped_.emplace(length);
+    } else {
+      direct_.emplace(length);
+    }
   }
 
-  [[nodiscard]] Index places() const { return line_places() + core_.places(); }
+  [[nodiscard]] Index places() const {
+    return line_places_ + (chirped_ ? chirped_->places() : direct_->places());
+  }
   [[nodiscard]] SplitLine<T> line(Element<T>* work) const {
     T* const numbers = reinterpret_cast<T*>(work);
-    return {numbers, numbers + line_places() * lanes<T>};
+    return {numbers, numbers + line_places_ * lanes<T>};
   }
 
   void run(Element<T>* work) const {
-    const SplitLine<T> values = line(work);
-    if (padded_ == length_) {
-      core_.run(values, work + line_places());
-      return;
+    if (chirped_) {
+      chirped_->run(line(work), work + line_places_);
+    } else {
+      direct_->run(line(work), work + line_places_);
     }
-    multiply<false, false>(values, chirp_);
-    std::fill(values.re + length_, values.re + padded_, T{0});
-    std::fill(values.im + length_, values.im + padded_, T{0});
-    core_.run(values, work + line_places());
-    multiply<false, true>(values, filter_);
-    core_.run(values, work + line_places());
-    multiply<true, false>(values, chirp_);
   }
 
  private:
-  [[nodiscard]] Index line_places() const { return divide_up(padded_, lanes<T>) + 1; }
-
-  template <bool conjugates_before, bool conjugates_after>
-  static void multiply(const SplitLine<T> values, const std::vector<Element<T>>& factors) {
-    for (Index n = 0; n < std::ssize(factors); ++n) {
-      const Lanes<T> value = values.get(n * lanes<T>);
-      const Lanes<T> product =
-          times(conjugates_before ? conjugate(value) : value, factors[n].get());
-      values.set(n * lanes<T>, conjugates_after ? conjugate(product) : product);
-    }
-  }
-
-  void prepare_convolution() {
-    const std::vector<std::complex<T>> factors = chirp<T>(length_);
-    std::vector<Element<T>> work(places());
-    const SplitLine<T> values = line(work.data());
-    chirp_.resize(divide_up(length_, lanes<T>));
-    for (Index n = 0; n < length_; ++n) {
-      chirp_[n / lanes<T>].re[n % lanes<T>] = factors[n].real();
-      chirp_[n / lanes<T>].im[n % lanes<T>] = factors[n].imag();
-      for (const Index l : {n, (padded_ - n) % padded_}) {
-        values.put(l, factors[n].real(), -factors[n].imag());
-      }
-    }
-    core_.run(values, work.data() + line_places());
-    filter_.resize(padded_ / lanes<T>);
-    for (Index n = 0; n < std::ssize(filter_); ++n) {
-      filter_[n].set(scaled(splat<T>(1 / static_cast<double>(padded_)), values.get(n * lanes<T>)));
-    }
-  }
-
-  Index length_, padded_;
-  StrandFft<T> core_;
-  std::vector<Element<T>> chirp_, filter_;
+  Index line_places_;
+  std::optional<StrandFft<T>> direct_;
+  std::optional<LoneChirpFft<T>> chirped_;
 };
 
 }  // namespace irfft2::HWY_NAMESPACE
