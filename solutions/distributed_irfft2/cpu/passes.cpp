@@ -53,9 +53,11 @@ class VectorPasses final : public Passes<T> {
   Buffer<Element<T>> work_;
 };
 
+// A lone line costs up to twice its share of a full vector of them, unless it takes a convolution.
 template <class T>
 bool go_alone(Index lines, Index length) {
-  return 2 * lines <= lanes<T> && length >= LoneFft<T>::shortest;
+  const Index most_lines = has_large_prime(length) ? lanes<T> - 1 : lanes<T> / 2;
+  return lines <= most_lines && length >= LoneFft<T>::shortest;
 }
 
 template <class T, class Rows>
