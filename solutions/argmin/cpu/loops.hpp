@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "argmin/cpu/panel.hpp"
-#include "common/shares.hpp"
+#include "common/threads.hpp"
 
 namespace argmin {
 
@@ -84,12 +84,11 @@ void run_loops(const Axes& axes, int threads, const Body& body) {
   };
   if (threads == 1) return work(0, 0, count);
   kj::Shares shares(count, threads);
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
-  for (int thread = 0; thread < threads; ++thread) {
+  kj::on_threads(threads, [&](int thread) {
     for (auto run = shares.take(); run.begin < run.end; run = shares.take()) {
       work(thread, run.begin, run.end);
     }
-  }
+  });
 }
 
 }  // namespace argmin

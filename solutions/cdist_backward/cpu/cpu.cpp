@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "common/shares.hpp"
+#include "common/threads.hpp"
 #include "plan.hpp"
 #include "scalar.hpp"
 

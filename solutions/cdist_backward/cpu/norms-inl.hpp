@@ -41,6 +41,8 @@ struct NormDefaults {
   static constexpr bool slope_reads_distance = false;
   /// So few operations for a term that the latency of the sum would be the limit.
   static constexpr bool is_light = false;
+  /// It has `slopes` in place of `slope`.
+  static constexpr bool makes_slopes_together = false;
 };
 
 template <class T>
@@ -118,6 +120,7 @@ struct Infinity : NormDefaults {
 template <class T>
 struct General : NormDefaults {
   static constexpr bool slope_reads_distance = true;
+  static constexpr bool makes_slopes_together = true;
 
   static HWY_INLINE Vec<T> weight(Vec<T> g, Vec<T> d) { return unless_zero(d, g); }
 
@@ -153,7 +156,7 @@ struct General : NormDefaults {
 /// Calls `use(n, slope, w)` for `pair(n)` with each n below `count`, in order.
 template <class Rule, Index count, class T, class PairOf, class Use>
 HWY_INLINE void for_slopes(T exponent, const PairOf& pair, const Use& use) {
-  if constexpr (std::is_same_v<Rule, General<T>>) {
+  if constexpr (Rule::makes_slopes_together) {
     Pair<T> pairs[count];
     Vec<T> slopes[count];
     unrolled<count>([&](Index n) HWY_ATTR { pairs[n] = pair(n); });

@@ -1,10 +1,9 @@
 #include "common/copy/engine.hpp"
 
-#include <omp.h>
-
 #include <atomic>
 
 #include "common/copy/pump.hpp"
+#include "common/threads.hpp"
 
 namespace kj::copy {
 namespace {
@@ -104,15 +103,12 @@ Engine::Engine(const Call& call, Direction direction) {
 void Engine::run(const Call& call) {
   if (weave_) return weave_->run(call.raw(), call.threads());
   std::atomic<std::size_t> next_task = 0;
-  const auto work = [&](Index thread) {
+  on_threads(plan_.threads, [&](Index thread) {
     std::byte* stage =
         reinterpret_cast<std::byte*>(stages_.data()) + 2 * thread * plan_.stage_bytes;
     run_tiles({plan_, call.raw(), next_task}, Pump(plan_.most_writes), stage,
               stage + plan_.stage_bytes);
-  };
-  if (plan_.threads == 1) return work(0);
-#pragma omp parallel num_threads(plan_.threads)
-  work(omp_get_thread_num());
+  });
 }
 
 }  // namespace kj::copy

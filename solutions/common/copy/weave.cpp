@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "common/threads.hpp"
+
 namespace kj::copy {
 namespace {
 
@@ -14,7 +16,6 @@ constexpr Index most_period_bytes = 16 << 10;
 // Memory slows down if the outputs take turns more often.
 constexpr Index least_turn_bytes = 4 * line_bytes;
 constexpr Index prefetch_bytes = 4096;  // Shared among the inputs.
-constexpr Index task_bytes = 512 << 10;
 
 // The most runs of `run_bytes` or more that one blend can touch.
 constexpr Index runs_in_blend(Index run_bytes) { return (blend_bytes - 2) / run_bytes + 2; }
@@ -148,15 +149,13 @@ void Weave::run(const kj_call& call, int threads) {
   const Index periods = pixels_ / period_ - 3;
   copy_plainly(call, 0, 2 * period_);
   copy_plainly(call, (periods + 1) * period_, pixels_);
-  const Index each = task_bytes / (period_ * pixel_bytes_);
-#pragma omp parallel num_threads(threads)
-  {
-#pragma omp for schedule(dynamic) nowait
-    for (Index begin = 0; begin < periods; begin += each) {
-      stream_blends(pattern_, begin, std::min(begin + each, periods));
+  Shares shares(periods, threads);
+  on_threads(threads, [&](int /*thread*/) {
+    for (auto run = shares.take(); run.begin < run.end; run = shares.take()) {
+      stream_blends(pattern_, run.begin, run.end);
     }
     finish_streaming();
-  }
+  });
 }
 
 }  // namespace kj::copy

@@ -88,7 +88,7 @@ class ByPairs final : public Plan {
     }
 
     const RowSupply<T>& rows = rows_[step % 2];
-    for_each_task(divide_up(rows.line_count(), lanes), g_.threads, [&](Index task, int thread) {
+    run_in_slices(g_.threads, divide_up(rows.line_count(), lanes), [&](int thread, Index task) {
       std::array<Line<T>, lanes> storage;
       const auto lines =
           std::span(storage).first(std::min(lanes, rows.line_count() - task * lanes));
@@ -123,7 +123,7 @@ class ByPairs final : public Plan {
     }
     plane_offsets_.resize(planes.size);
     for (Index p = 0; p < planes.size; ++p) plane_offsets_[p] = g_.y.plane_offset(planes.begin + p);
-    for_each_task(passes_->column_tasks(arrived_[0]), g_.threads, [&](Index task, int thread) {
+    run_in_slices(g_.threads, passes_->column_tasks(arrived_[0]), [&](int thread, Index task) {
       passes_->along_columns(task, arrived_, {y, plane_offsets_}, thread);
     });
   }

@@ -93,7 +93,7 @@ class ByPlanes final : public Plan {
       results_[rank] = rank == g_.rank ? to + own.begin * y_.size() : free;
       if (rank != g_.rank) free += own.size * g_.height * g_.columns_of(rank).size;
     }
-    for_each_task(divide_up(own.size, lanes), g_.threads, [&](Index task, int thread) {
+    run_in_slices(g_.threads, divide_up(own.size, lanes), [&](int thread, Index task) {
       pass_->run({task * lanes, std::min(lanes, own.size - task * lanes)}, spectra_, results_,
                  thread);
     });

@@ -37,7 +37,7 @@ class ByRows final : public Plan {
   void run(const void* x, void* y) override {
     for (Index first = 0; first < g_.planes; first += group_) {
       const Index planes = std::min(group_, g_.planes - first);
-      for_each_task(planes * held_.size, g_.threads, [&](Index line, int thread) {
+      run_in_slices(g_.threads, planes * held_.size, [&](int thread, Index line) {
         const Index offset =
             g_.x.plane_offset(first + line / held_.size) + line % held_.size * g_.x.row_stride;
         pass_->run(whole_row(static_cast<const Complex*>(x), offset, thread),
@@ -45,7 +45,7 @@ class ByRows final : public Plan {
       });
       for (Index plane = 0; plane < planes; ++plane) post(plane);
       messages_.wait();
-      for_each_task(own_.size > 0 ? planes : 0, g_.threads, [&](Index plane, int /*thread*/) {
+      run_in_slices(g_.threads, own_.size > 0 ? planes : 0, [&](int /*thread*/, Index plane) {
         combine(plane, static_cast<T*>(y) + g_.y.plane_offset(first + plane));
       });
     }

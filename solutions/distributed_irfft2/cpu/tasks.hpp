@@ -2,26 +2,22 @@
 #pragma once
 
 #include <hwy/cache_control.h>
-#include <omp.h>
 
+#include "common/threads.hpp"
 #include "distributed_irfft2/geometry.hpp"
 
 namespace irfft2 {
 
-/// Calls `body(task, thread)` for each task, with neighbouring tasks on one thread.
+/// Calls `body(thread, task)` for each task. A thread's tasks are neighbours, so each can prefetch
+/// for the next, and they may stream their stores.
 template <class Body>
-void for_each_task(Index tasks, int threads, const Body& body) {
-  const auto run_slice = [&](int thread, int team) {
+void run_in_slices(int threads, Index tasks, const Body& body) {
+  const int team = tasks < 2 ? 1 : threads;
+  kj::on_threads(team, [&](int thread) {
     const kj::Slice mine = kj::slice_of(tasks, thread, team);
-    for (Index task = mine.begin; task < mine.end(); ++task) body(task, thread);
+    for (Index task = mine.begin; task < mine.end(); ++task) body(thread, task);
     hwy::FlushStream();
-  };
-  if (threads == 1 || tasks < 2) {
-    run_slice(0, 1);
-    return;
-  }
-#pragma omp parallel num_threads(threads)
-  run_slice(omp_get_thread_num(), omp_get_num_threads());
+  });
 }
 
 }  // namespace irfft2

@@ -10,6 +10,7 @@
 #define KJUDGE_MVN_FACTOR_INL_H
 #endif
 
+#include <atomic>
 #include <thread>
 
 #include "normaliser-inl.h"
@@ -41,13 +42,13 @@ class Factor {
     const Index panels = divide_up(plan.n, panel_rows);
     if (panels_) {
       const Index bands = divide_up(panels, panels_per_band);
-      for_each_task(threads, bands, [&](int, Index task) {
+      kj::for_each_task(threads, bands, [&](int, Index task) {
         const Index first = (bands - 1 - task) * panels_per_band;  // The longest band comes first.
         copy_panels(data.matrix, first, std::min(first + panels_per_band, panels));
       });
       std::atomic<Index> finished = 0;
-      for_each_task(plan.param == Param::scale_tril ? 1 : threads, panels,
-                    [&](int, Index p) { finish_panel(p, finished); });
+      kj::for_each_task(plan.param == Param::scale_tril ? 1 : threads, panels,
+                        [&](int, Index p) { finish_panel(p, finished); });
     } else {
       describe(0, plan.n, data.matrix, plan.row_step, plan.column_step);
     }

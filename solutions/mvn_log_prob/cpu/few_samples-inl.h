@@ -25,7 +25,7 @@ class FewSamples final : public Kernel<T> {
     const Index samples = plan_.samples.count();
     const Index count = plan_.matrices.count() * samples;
     const Index tasks = std::min(plan_.tasks, count);
-    for_each_task(plan_.threads, tasks, [&](int thread, Index task) {
+    kj::for_each_task(plan_.threads, tasks, [&](int thread, Index task) {
       for (Index o = count * task / tasks; o < count * (task + 1) / tasks; ++o) {
         run_one(data.at(plan_.matrices.at(o / samples) + plan_.samples.at(o % samples)),
                 scratch_[thread].get());

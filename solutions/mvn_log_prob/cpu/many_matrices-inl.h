@@ -27,7 +27,7 @@ class ManyMatrices final : public Kernel<T> {
     const Index count = plan_.matrices.count();
     const Index vectors = divide_up(count, lanes<T>);
     const Index tasks = std::min(plan_.tasks, vectors);
-    for_each_task(plan_.threads, tasks, [&](int thread, Index task) {
+    kj::for_each_task(plan_.threads, tasks, [&](int thread, Index task) {
       run_range(data, vectors * task / tasks * lanes<T>,
                 std::min(vectors * (task + 1) / tasks * lanes<T>, count), scratch_[thread].get());
     });

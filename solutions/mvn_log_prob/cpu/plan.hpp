@@ -3,11 +3,11 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <memory>
 #include <tuple>
 #include <vector>
 
+#include "common/threads.hpp"
 #include "mvn_log_prob/broadcast.hpp"
 
 namespace mvn {
@@ -115,21 +115,5 @@ class Kernel {
 
 /// Only that of the call's dtype is set, and neither if the output is empty.
 using Kernels = std::tuple<std::unique_ptr<Kernel<float>>, std::unique_ptr<Kernel<double>>>;
-
-/// Calls `body(thread, task)` for each task. Tasks start in order, so one may wait for an earlier.
-template <class Body>
-void for_each_task(int threads, Index tasks, const Body& body) {
-  if (threads == 1 || tasks == 1) {
-    for (Index task = 0; task < tasks; ++task) body(0, task);
-    return;
-  }
-  std::atomic<int> next_thread = 0;
-  std::atomic<Index> next_task = 0;
-#pragma omp parallel num_threads(threads)
-  {
-    const int thread = next_thread++;
-    for (Index task = next_task++; task < tasks; task = next_task++) body(thread, task);
-  }
-}
 
 }  // namespace mvn

@@ -48,14 +48,15 @@ class SharedMatrix final : public Kernel<T> {
     if (is_team_effort_) {
       for (Index g = 0; g < groups_; ++g) {
         const Group group = take_group(workers_[0], data, g, plan_.threads);
-        for_each_task(plan_.threads, pieces_,
-                      [&](int thread, Index piece) { run_piece(workers_[thread], group, piece); });
+        kj::for_each_task(plan_.threads, pieces_, [&](int thread, Index piece) {
+          run_piece(workers_[thread], group, piece);
+        });
       }
       return;
     }
     const Index items = groups_ * pieces_;
     const Index tasks = pieces_ > 1 ? items : std::min(items, plan_.tasks);
-    for_each_task(plan_.threads, tasks, [&](int thread, Index task) {
+    kj::for_each_task(plan_.threads, tasks, [&](int thread, Index task) {
       Worker& worker = workers_[thread];
       for (Index item = items * task / tasks; item < items * (task + 1) / tasks; ++item) {
         run_piece(worker, take_group(worker, data, item / pieces_, 1), item % pieces_);

@@ -1,4 +1,4 @@
-// Deals a range of work among threads that may start late or run slowly.
+// Deals work among threads that may start late or run slowly.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,27 @@
 #include <cstdint>
 
 namespace kj {
+
+/// Calls `body(thread)` once for each thread, and spares a single one the cost of OpenMP.
+template <class Body>
+void on_threads(int threads, const Body& body) {
+  if (threads == 1) return body(0);
+#pragma omp parallel for num_threads(threads) schedule(static, 1)
+  for (int thread = 0; thread < threads; ++thread) body(thread);
+}
+
+/// Calls `body(thread, task)` for each task. Tasks start in order, so one may wait for an earlier.
+template <class Body>
+void for_each_task(int threads, std::int64_t tasks, const Body& body) {
+  if (threads == 1 || tasks == 1) {
+    for (std::int64_t task = 0; task < tasks; ++task) body(0, task);
+    return;
+  }
+  std::atomic<std::int64_t> next = 0;
+  on_threads(threads, [&](int thread) {
+    for (std::int64_t task = next++; task < tasks; task = next++) body(thread, task);
+  });
+}
 
 /// Runs of the numbers below a count, taken as they are needed. The first are long, so that each
 /// thread reads on through memory, and the last are short, so that all end together.
