@@ -136,8 +136,8 @@ struct Trouble {
   Index length, first, second;
 };
 
-// Every timed worker gets a round of this, so it goes by stretches that need no division: those
-// along one line, and those across neighbouring lines.
+// Adds trouble to the bell. Every timed worker gets a round of this, so it goes by stretches that
+// need no division: those along one line, and those across neighbouring lines.
 template <class T>
 void plant(const kj::View<T>& x, kj::Noise noise, kj::Noise per_line, const Lines lines) {
   kj::for_each_run(x, {}, [&](const kj::Run run) {
@@ -146,8 +146,8 @@ void plant(const kj::View<T>& x, kj::Noise noise, kj::Noise per_line, const Line
       Index line = lines.line(index);
       Index step = lines.step(index);
       const auto put = [&](const Trouble& trouble) {
-        x.data[run.offset + i++ * run.stride] =
-            trouble.at(step, bell<T>(noise, index), noise, index);
+        T& element = x.data[run.offset + i++ * run.stride];
+        element = trouble.at(step, element, noise, index);
         index += run.index_step;
       };
       if (run.index_step == lines.inner) {
@@ -172,6 +172,7 @@ void fill(const kj::View<T>& x, const std::string& name, const Lines& lines, kj:
   } else if (name == "bell") {
     kj::generate_quickly(x, [=](Index i) { return bell<T>(noise, i); });
   } else if (name == "planted") {
+    fill(x, "bell", lines, noise);
     plant(x, noise, other, lines);
   } else if (name == "ties") {
     kj::generate(x, [=](Index i) { return static_cast<double>(noise.below(i, 3)); });
