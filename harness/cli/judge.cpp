@@ -10,6 +10,7 @@
 #include "reports/commit.hpp"
 #include "reports/table.hpp"
 #include "reports/terminal.hpp"
+#include "session/head_start.hpp"
 #include "session/session.hpp"
 #include "session/tour.hpp"
 #include "system/interrupt.hpp"
@@ -33,7 +34,8 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
   start_reaper();
   Report report = start_report(job);
   std::vector<ProblemPlan> plans = make_plans(job.selection, job.settings.seed);
-  if (timed && is_tour(job.selection)) {
+  const bool is_touring = timed && is_tour(job.selection);
+  if (is_touring) {
     std::ranges::for_each(plans, shorten_for_tour);
     if (!arguments.has("rounds")) job.schedule.rounds = tour_rounds;
   }
@@ -48,11 +50,12 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
   const TerminalStyle style{wants_color(screen), arguments.has("verbose")};
   Progress progress(wants_color(stderr) && !job.settings.show_output);
   print(render_heading(report, style), screen);
+  HeadStart head_start(job, plans);
   std::exception_ptr error;
   for (ProblemPlan& plan : plans) {
     const std::size_t first = report.results.size();
     try {
-      judge_problem(job, plan, report, progress);
+      judge_problem(job, plan, report, progress, is_touring ? &head_start : nullptr);
     } catch (...) {
       error = std::current_exception();
     }

@@ -7,7 +7,7 @@
 #include "device/layout.hpp"
 #include "device/toolkit.hpp"
 #include "kjudge/devices.hpp"
-#include "running/worker_pool.hpp"
+#include "running/loading.hpp"
 #include "system/paths.hpp"
 
 namespace kj::device {

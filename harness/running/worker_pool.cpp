@@ -1,91 +1,8 @@
 #include "running/worker_pool.hpp"
 
-#include <algorithm>
 #include <utility>
 
-#include "device/layout.hpp"
-#include "sandbox/grants.hpp"
-#include "system/machine.hpp"
-#include "system/paths.hpp"
-
 namespace kj {
-namespace {
-
-constexpr double least_native_load_timeout_s = 5;
-constexpr double least_slow_load_timeout_s = 120;
-
-bool is_slow_to_start(const Solution& solution) {
-  return solution.language == Language::python ||
-         solution.environment.contains(device::layout_variable);
-}
-
-Launch launch_for(const Problem& problem, const Solution& solution) {
-  if (solution.language != Language::python)
-    return {{library_folder() / "kjudge-worker"}, solution.environment};
-  // -B leaves no __pycache__ beside the user's file; -u lets nothing printed die in a buffer.
-  Launch launch{{solution.interpreter, "-B", "-u", library_folder() / "python/kjudge_worker.py",
-                 library_folder() / "libkjudge_worker.so"},
-                solution.environment};
-  Words all, flags, lists;
-  for (const AttrSpec& attr : problem.attrs) {
-    all.push_back(attr.name);
-    if (attr.kind == AttrKind::flag) flags.push_back(attr.name);
-    if (attr.kind == AttrKind::list) lists.push_back(attr.name);
-  }
-  launch.environment.insert({{"KJUDGE_ATTRS", join(all, " ")},
-                             {"KJUDGE_FLAG_ATTRS", join(flags, " ")},
-                             {"KJUDGE_LIST_ATTRS", join(lists, " ")}});
-  return launch;
-}
-
-// A worker that is loading `solution`.
-std::unique_ptr<Worker> begin_loading(const Problem& problem, const Solution& solution,
-                                      const Settings& settings, int memory) {
-  Launch launch = launch_for(problem, solution);
-  launch.memory = memory;
-  Words extensions = solution.extensions;
-  if (!settings.vector_target.empty()) {
-    launch.environment["KJUDGE_VECTOR_TARGET_BIT"] =
-        std::to_string(vector_target_bit(settings.vector_target));
-    extensions.push_back(library_folder() / "extensions/vector_target.so");
-  }
-  auto worker = std::make_unique<Worker>(
-      launch, settings,
-      settings.sandbox ? std::optional(for_worker(*settings.sandbox, solution)) : std::nullopt);
-  const Descriptor order = to_file(LoadOrder{solution.loadable, settings.used_cpus(), extensions});
-  worker->ask_early({Step::load}, std::array{order.get()});
-  return worker;
-}
-
-std::unique_ptr<Worker> finish_loading(std::unique_ptr<Worker> worker, const Solution& solution,
-                                       const Settings& settings) {
-  const double least_s =
-      is_slow_to_start(solution) ? least_slow_load_timeout_s : least_native_load_timeout_s;
-  Failure failure;
-  try {
-    const Reply reply = worker->ask({Step::load}, std::max(settings.timeout_s, least_s)).reply;
-    if (reply.device == (worker->is_on_device() ? kDLCUDA : kDLCPU)) return worker;
-    failure = {Verdict::skipped, reply.device == kDLCUDA ? std::string(wrong_device_cause)
-                                 : reply.device == kDLCPU
-                                     ? "CUDA code that asks for host tensors needs a real GPU"
-                                     : "kj_device asks for neither kDLCPU nor kDLCUDA"};
-  } catch (const MemoryFault& fault) {
-    failure = fault.failure;
-  } catch (const Failure& caught) {
-    failure = caught;
-  }
-  if (is_fault(failure.verdict) && failure.verdict != Verdict::compile_error)
-    failure.cause = "while it was loaded: " + failure.cause;
-  failure.at_load = true;
-  throw Failure(failure);
-}
-
-}  // namespace
-
-std::unique_ptr<Worker> start_worker(const Problem& problem, const Solution& solution,
-                                     const Settings& settings, int memory) {
-  return finish_loading(begin_loading(problem, solution, settings, memory), solution, settings);
-}
 
 void WorkerPool::start_together(const Problem& problem,
                                 const std::vector<const Solution*>& solutions, int first,
@@ -106,16 +23,29 @@ void WorkerPool::start_together(const Problem& problem,
     for (int number = first; number <= last; ++number) {
       const Key key = key_of(*solution, number);
       if (kept_.contains(key) || loading.contains(key)) continue;
-      loading[key] = begin_loading(problem, *solution, settings_, -1);
+      loading[key] = begin_loading(problem, *solution, settings_);
       if (loading.size() >= settings_.used_cpus().size()) finish_all();
     }
   }
   finish_all();
 }
 
+void WorkerPool::load_ahead(bool is_on) {
+  loads_ahead_ = is_on;
+  next_.clear();
+}
+
+std::unique_ptr<Worker> WorkerPool::get_fresh(const Problem& problem, const Solution& solution) {
+  if (!loads_ahead_ || !solution.is_shipped) return start_worker(problem, solution, settings_);
+  std::unique_ptr<Worker>& next = next_[&solution];
+  if (!next) next = begin_loading(problem, solution, settings_);
+  return finish_loading(std::exchange(next, begin_loading(problem, solution, settings_)), solution,
+                        settings_);
+}
+
 std::shared_ptr<Worker> WorkerPool::get(const Problem& problem, const Solution& solution,
                                         int number) {
-  if (!is_slow_to_start(solution)) return start_worker(problem, solution, settings_);
+  if (!is_slow_to_start(solution)) return get_fresh(problem, solution);
   std::shared_ptr<Worker>& kept = kept_[key_of(solution, number)];
   if (!kept || !kept->is_alive()) kept = start_worker(problem, solution, settings_);
   return kept;

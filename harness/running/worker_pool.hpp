@@ -1,12 +1,11 @@
-// Starts workers, and keeps those that are slow to start.
+// Hands out workers, and keeps those that are slow to start.
 #pragma once
 
 #include <map>
 #include <memory>
 #include <vector>
 
-#include "catalog/solutions.hpp"
-#include "running/worker.hpp"
+#include "running/loading.hpp"
 
 namespace kj {
 
@@ -14,17 +13,8 @@ namespace ranks {
 class Crews;
 }
 
-/// Why start_worker refuses a solution that asks for CUDA tensors and was not set up for them.
-inline constexpr std::string_view wrong_device_cause = "it asks for CUDA tensors unexpectedly";
-
-/// A stopped worker that has loaded `solution`. Throws a Failure, marked `at_load`. `memory` is a
-/// descriptor for it to inherit.
-std::unique_ptr<Worker> start_worker(const Problem& problem, const Solution& solution,
-                                     const Settings& settings, int memory = -1);
-
-/// A compiled solution gets a fresh process for every case. An interpreter takes seconds to import
-/// its libraries, as a GPU does to make a context, so those serve case after case until they fail
-/// or the pool goes.
+/// A compiled solution gets a fresh process for every case. Those that are slow to start serve
+/// case after case until they fail or the pool goes.
 class WorkerPool {
  public:
   /// A thrifty pool has one such process for each shipped solution, whatever the worker's number.
@@ -40,6 +30,15 @@ class WorkerPool {
   void start_together(const Problem& problem, const std::vector<const Solution*>& solutions,
                       int first, int last);
 
+  /// Keeps a stopped worker that was started elsewhere, with the same settings, as number 0.
+  void adopt(const Solution& solution, std::unique_ptr<Worker> worker) {
+    kept_[key_of(solution, 0)] = std::move(worker);
+  }
+
+  /// While this is on, a shipped solution's next fresh process loads as the last one works. It must
+  /// be off for timing.
+  void load_ahead(bool is_on);
+
   /// Workers that are kept are the same process if their keys are equal.
   using Key = std::pair<const Solution*, int>;
   [[nodiscard]] Key key_of(const Solution& solution, int number) const {
@@ -49,8 +48,12 @@ class WorkerPool {
   std::shared_ptr<ranks::Crews> crews;  ///< The same for ranks, kept by their arenas.
 
  private:
+  std::unique_ptr<Worker> get_fresh(const Problem& problem, const Solution& solution);
+
   Settings settings_;
   bool is_thrifty_;
+  bool loads_ahead_ = false;
+  std::map<const Solution*, std::unique_ptr<Worker>> next_;
   std::map<Key, std::shared_ptr<Worker>> kept_;
 };
 

@@ -13,6 +13,7 @@
 #include "ranks/blame.hpp"
 #include "ranks/sittings.hpp"
 #include "session/builds.hpp"
+#include "session/head_start.hpp"
 #include "session/results.hpp"
 #include "shrinking/shrink.hpp"
 #include "system/interrupt.hpp"
@@ -41,11 +42,13 @@ class Session {
       standings_[&solution].barred = solution.unusable;
   }
 
-  void check() {
+  void check(HeadStart* head_start) {
     progress_.begin(fmt::format("Checking {} on {}", plan_.problem->name,
                                 counted(std::ssize(plan_.tasks), "case")),
                     std::ssize(plan_.tasks));
     WorkerPool& pool = pool_.emplace(settings_, job_.is_thrifty);
+    if (head_start != nullptr) head_start->move_on(plan_, pool);
+    pool.load_ahead(true);
     for (const Task& task : plan_.tasks) {
       throw_if_interrupted();
       progress_.update(&task - plan_.tasks.data(), task.item.name);
@@ -63,6 +66,7 @@ class Session {
         record(task, solution, barred ? Outcome{barred} : *next++, false);
       }
     }
+    pool.load_ahead(false);
     if (!job_.is_thrifty || !job_.timed || std::ranges::none_of(plan_.tasks, &Task::is_timed))
       pool_.reset();
   }
@@ -244,7 +248,8 @@ class Session {
 
 }  // namespace
 
-void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& progress) {
+void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& progress,
+                   HeadStart* head_start) {
   build_solutions(job, plan, progress);
   if (plan.solutions.empty()) return;
   for (const Solution& solution : plan.solutions) {
@@ -255,7 +260,9 @@ void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& 
   Faults faults;
   std::deque<Session> sessions;
   for (const ranks::Sitting& sitting : sittings)
-    sessions.emplace_back(job, sitting.plan, sitting.settings, report, progress, faults).check();
+    sessions.emplace_back(job, sitting.plan, sitting.settings, report, progress, faults)
+        .check(head_start);
+  if (head_start != nullptr) head_start->finish();
   std::set<std::string> shrunk;
   for (Session& session : sessions) {
     if (!job.shrink_folder.empty()) session.shrink_failures(shrunk);
