@@ -53,29 +53,33 @@ class ChirpFft {
 template <class T>
 class Fft {
  public:
-  explicit Fft(Index length) : direct_(has_large_prime(length) ? 1 : length) {
-    if (has_large_prime(length)) chirped_.emplace(length);
+  explicit Fft(Index length) {
+    if (has_large_prime(length)) {
+      chirped_.emplace(length);
+    } else {
+      direct_.emplace(length);
+    }
   }
 
   /// The elements that `work` must have.
-  [[nodiscard]] Index places() const { return chirped_ ? chirped_->places() : direct_.places; }
+  [[nodiscard]] Index places() const { return chirped_ ? chirped_->places() : direct_->places; }
   [[nodiscard]] const std::int32_t* input_place() const {
-    return chirped_ ? chirped_->place() : direct_.input_place.data();
+    return chirped_ ? chirped_->place() : direct_->input_place.data();
   }
   [[nodiscard]] const std::int32_t* output_place() const {
-    return chirped_ ? chirped_->place() : direct_.output_place.data();
+    return chirped_ ? chirped_->place() : direct_->output_place.data();
   }
 
   void run(Element<T>* work, Prefetcher& prefetcher) const {
     if (chirped_) {
       chirped_->run(work, prefetcher);
     } else {
-      run_stages<T>(direct_.stages, work, direct_.output_place, prefetcher);
+      run_stages<T>(direct_->stages, work, direct_->output_place, prefetcher);
     }
   }
 
  private:
-  MixedRadix<T> direct_;
+  std::optional<MixedRadix<T>> direct_;
   std::optional<ChirpFft<T>> chirped_;
 };
 
