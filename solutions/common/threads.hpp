@@ -32,16 +32,23 @@ void for_each_task(int threads, std::int64_t tasks, const Body& body) {
 /// thread reads on through memory, and the last are short, so that all end together.
 class Shares {
  public:
-  struct Run {
-    std::int64_t begin, end;
-  };
-
   Shares(std::int64_t count, int threads)
       : count_(count),
         threads_(threads),
         shortest_(std::max<std::int64_t>(count / 64 / threads, 1)) {}
 
-  /// Empty when all are taken.
+  /// Calls `body(begin, end)` for each run that this thread gets, until all are taken.
+  template <class Body>
+  void take_runs(const Body& body) {
+    for (Run run = take(); run.begin < run.end; run = take()) body(run.begin, run.end);
+  }
+
+ private:
+  struct Run {
+    std::int64_t begin, end;
+  };
+
+  // Empty when all are taken.
   Run take() {
     Run run{next_.load(std::memory_order_relaxed), 0};
     do {
@@ -52,7 +59,6 @@ class Shares {
     return run;
   }
 
- private:
   std::int64_t count_, threads_, shortest_;
   std::atomic<std::int64_t> next_ = 0;
 };

@@ -85,9 +85,7 @@ void run_loops(const Axes& axes, int threads, const Body& body) {
   if (threads == 1) return work(0, 0, count);
   kj::Shares shares(count, threads);
   kj::on_threads(threads, [&](int thread) {
-    for (auto run = shares.take(); run.begin < run.end; run = shares.take()) {
-      work(thread, run.begin, run.end);
-    }
+    shares.take_runs([&](Index first, Index last) { work(thread, first, last); });
   });
 }
 

@@ -118,16 +118,16 @@ class Solver {
   }
 
   void solve_boxes(int thread, kj::Shares& boxes) {
-    for (auto run = boxes.take(); run.begin < run.end; run = boxes.take()) {
-      Operands<T> next = box(run.begin);
-      for (Index n = run.begin + 1; n <= run.end; ++n) {
+    boxes.take_runs([&](Index begin, Index end) {
+      Operands<T> next = box(begin);
+      for (Index n = begin + 1; n <= end; ++n) {
         const Operands<T> current = next;
-        if (n < run.end) next = box(n);
-        if (walks_.empty() || !walks_[thread].solve(current, n < run.end ? &next : nullptr)) {
+        if (n < end) next = box(n);
+        if (walks_.empty() || !walks_[thread].solve(current, n < end ? &next : nullptr)) {
           solve_scalar(current, p_);
         }
       }
-    }
+    });
   }
 
   void add_copies(Range range) {

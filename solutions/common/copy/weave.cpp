@@ -151,9 +151,7 @@ void Weave::run(const kj_call& call, int threads) {
   copy_plainly(call, (periods + 1) * period_, pixels_);
   Shares shares(periods, threads);
   on_threads(threads, [&](int /*thread*/) {
-    for (auto run = shares.take(); run.begin < run.end; run = shares.take()) {
-      stream_blends(pattern_, run.begin, run.end);
-    }
+    shares.take_runs([&](Index begin, Index end) { stream_blends(pattern_, begin, end); });
     finish_streaming();
   });
 }
