@@ -1,6 +1,6 @@
 #include "cases/built_in.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

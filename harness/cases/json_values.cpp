@@ -1,6 +1,6 @@
 #include "cases/json_values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

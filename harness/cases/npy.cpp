@@ -1,6 +1,6 @@
 #include "cases/npy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

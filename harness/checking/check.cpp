@@ -1,6 +1,6 @@
 #include "checking/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "checking/vet.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // `list` and `describe`: what there is to solve.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // `doctor`: what the machine can do, how steadily, and what it lacks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

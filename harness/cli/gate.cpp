@@ -1,5 +1,5 @@
 // `ab` and `compare`: has it got slower, or stopped being right?
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

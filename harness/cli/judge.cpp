@@ -1,5 +1,5 @@
 // `check` and `run`, which differ only in whether what passed is timed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

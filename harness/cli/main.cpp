@@ -1,6 +1,6 @@
 // kjudge: finds the command, and turns errors into messages and exit statuses.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "cli/parts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "building/compile.hpp"
 #include "device/toolkit.hpp"

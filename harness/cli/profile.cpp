@@ -1,7 +1,7 @@
 // `profile`: trusted solutions under Google Benchmark in this very process, where perf and gdb can
 // see them. Nothing is checked and nothing is contained.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwy/targets.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // `rank`: a leaderboard of the submissions in a folder.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "cli/sandbox_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sandbox/grants.hpp"
 #include "system/swept_folder.hpp"

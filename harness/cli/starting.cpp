@@ -1,5 +1,5 @@
 // `new`: a first solution, or a first problem.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // `history` and `report`: what can be made of stored reports.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

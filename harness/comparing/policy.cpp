@@ -1,6 +1,6 @@
 #include "comparing/policy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

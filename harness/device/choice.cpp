@@ -1,6 +1,6 @@
 #include "device/choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "device/cuda_build.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "building/compile.hpp"
 #include "catalog/solution_folder.hpp"

@@ -1,7 +1,7 @@
 #include "device/placement.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "catalog/problems.hpp"
 #include "device/layout.hpp"

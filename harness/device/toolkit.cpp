@@ -1,6 +1,6 @@
 #include "device/toolkit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "system/paths.hpp"
 #include "system/process.hpp"

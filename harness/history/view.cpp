@@ -1,6 +1,6 @@
 #include "history/view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "comparing/view.hpp"
 #include "reports/digest.hpp"

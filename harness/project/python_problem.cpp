@@ -1,6 +1,6 @@
 #include "project/python_problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 #include "ranking/entries.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

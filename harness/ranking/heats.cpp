@@ -1,5 +1,5 @@
 // Times the qualified entries. A heat's report holds "entry" and "anchor", case by case.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

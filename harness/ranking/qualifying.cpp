@@ -1,6 +1,6 @@
 // Each entry is built and checked by a fork of the judge, which can be ended when its time is up
 // and takes its memory with it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 

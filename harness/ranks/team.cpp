@@ -1,6 +1,6 @@
 #include "ranks/team.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/crypto.h>
 #include <poll.h>
 #include <sys/resource.h>

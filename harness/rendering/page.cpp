@@ -1,6 +1,6 @@
 #include "rendering/page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "rendering/escape.hpp"
 #include "rendering/grid.hpp"

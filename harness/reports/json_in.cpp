@@ -1,6 +1,6 @@
 // simdjson parses, because `history` reads gigabytes. It cannot say where a text goes wrong, so a
 // text that it refuses is parsed again by nlohmann/json.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "reports/read.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <unordered_set>

@@ -1,7 +1,7 @@
 #include "running/seat.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/uio.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "sandbox/info.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "reports/json.hpp"
 

@@ -1,6 +1,6 @@
 #include "session/job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "system/paths.hpp"
 

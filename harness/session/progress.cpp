@@ -1,6 +1,6 @@
 #include "session/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

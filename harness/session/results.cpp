@@ -1,6 +1,6 @@
 #include "session/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cases/saving.hpp"
 #include "device/ceilings.hpp"

@@ -1,6 +1,6 @@
 #include "system/hash.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/sha.h>
 #include <sys/random.h>
 

@@ -1,6 +1,6 @@
 #include "system/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwy/targets.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "system/pattern.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <regex.h>
 
 #include <array>

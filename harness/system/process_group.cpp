@@ -1,7 +1,7 @@
 #include "system/process_group.hpp"
 
 #include <dirent.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "tensors/inputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "timing/rounds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

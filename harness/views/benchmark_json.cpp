@@ -1,5 +1,5 @@
 // The JSON of Google Benchmark and of github-action-benchmark.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

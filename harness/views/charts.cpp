@@ -1,6 +1,6 @@
 #include "views/charts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // CSV: a row for each result.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // JUnit XML: a test for each result, and for each case of a gate.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "comparing/view.hpp"
 #include "rendering/escape.hpp"

@@ -1,5 +1,5 @@
 // The most important first, so that what is cut to fit a GitHub step summary matters least.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "comparing/view.hpp"
 #include "history/view.hpp"

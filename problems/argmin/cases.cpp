@@ -1,5 +1,5 @@
 // argmin's edge cases, random cases and benchmarks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <limits>

@@ -1,5 +1,5 @@
 // argmin's signature, validation and cost model.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "argmin.hpp"
 

@@ -1,5 +1,5 @@
 // cdist_backward's signature, validation and cost model.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

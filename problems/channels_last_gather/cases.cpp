@@ -1,5 +1,5 @@
 // channels_last_gather's edge cases, random cases and benchmarks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

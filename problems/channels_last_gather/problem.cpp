@@ -1,5 +1,5 @@
 // channels_last_gather's signature, validation and output layout.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // channels_last_scatter's edge cases, random cases and benchmarks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <utility>

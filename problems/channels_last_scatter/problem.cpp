@@ -1,5 +1,5 @@
 // channels_last_scatter's signature, validation and output layouts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

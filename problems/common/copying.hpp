@@ -1,7 +1,7 @@
 // What the problems that only move elements share: layouts, inputs, random shapes and costs.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // distributed_irfft2's edge cases, random cases and benchmarks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

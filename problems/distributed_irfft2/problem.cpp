@@ -1,5 +1,5 @@
 // distributed_irfft2's signature, validation, slicing and cost model.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

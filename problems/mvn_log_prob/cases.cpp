@@ -1,5 +1,5 @@
 // mvn_log_prob's edge cases, random cases and benchmarks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // mvn_log_prob's signature and cost model.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // What the statement asks of the values of a given matrix.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

@@ -1,7 +1,7 @@
 // Made-up reports, whose truth is known.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/fixtures.hpp"
 #include "kjudge/random.hpp"

@@ -1,5 +1,5 @@
 // cdist_backward through the command line: its answers, both sides of its bound, and its refusals.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // mvn_log_prob's error bound from both sides, its validation, and what its solutions must handle.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "support/kjudge.hpp"

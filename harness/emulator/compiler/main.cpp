@@ -1,6 +1,6 @@
 // kjudge-emulate-cuda: builds .cu files into a shared object that runs on the emulator.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "emulator/compiler/rewrite.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "emulator/runtime/access.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 #include <sys/mman.h>
 

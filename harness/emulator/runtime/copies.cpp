@@ -1,5 +1,5 @@
 // The runtime API for copying and setting memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

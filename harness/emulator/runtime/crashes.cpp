@@ -1,6 +1,6 @@
 // Faults that arrive from outside the emulator's own checks: signals, assert and sanitizers.
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cassert>

@@ -1,7 +1,7 @@
 // The runtime API for errors, devices and peer access.
 #include "emulator/runtime/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <bitset>

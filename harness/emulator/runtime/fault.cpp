@@ -1,6 +1,6 @@
 #include "emulator/runtime/fault.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <link.h>
 
 #include <cstdlib>

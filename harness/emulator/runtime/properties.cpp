@@ -1,5 +1,5 @@
 // The runtime API for the properties of devices and kernels, and for occupancy.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

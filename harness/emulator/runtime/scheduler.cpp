@@ -1,6 +1,6 @@
 #include "emulator/runtime/scheduler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

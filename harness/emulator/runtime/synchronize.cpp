@@ -1,6 +1,6 @@
 #include "emulator/runtime/synchronize.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "ranks/agent/holdings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // kjudge-rank ADDRESS...: the agent of one rank. The judge has a launcher start it. It calls the
 // judge back, obeys until that hangs up, and leaves nothing on its host.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
