@@ -8,6 +8,7 @@ option(KJUDGE_NATIVE "Let the compiler tune baselines and peers for this machine
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/vendor.cmake)
 include(cmake/plugins.cmake)
 include(cmake/product.cmake)
 include(cmake/unity.cmake)
@@ -21,6 +22,7 @@ kjudge_add_problems()
 
 kjudge_add_product_target()
 include(cmake/install.cmake)
+include(cmake/notices.cmake)
 include(cmake/package.cmake)
 
 add_executable(bare_loop EXCLUDE_FROM_ALL tools/bare_loop.cpp)

@@ -7,6 +7,8 @@ root=$(cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")" && pwd)
 source "$root/scripts/packages.sh"
 # shellcheck source=scripts/peers.sh
 source "$root/scripts/peers.sh"
+# shellcheck source=scripts/wheel.sh
+source "$root/scripts/wheel.sh"
 
 usage() {
   cat <<'TEXT'
@@ -16,6 +18,7 @@ Usage: ./run.sh [--no-install] [COMMAND [ARGUMENTS]]
   ./run.sh test [ARGS]     run the tests; ARGS go to ctest
   ./run.sh peers           set up PyTorch and NumPy, for Python solutions and peers
   ./run.sh build           only build
+  ./run.sh wheel           make a wheel that needs no other package, in dist/
   ./run.sh package         make a .deb for any CPU of this architecture, in build-package/
   ./run.sh ARGS            run kjudge ARGS; `./run.sh help` lists its commands
 
@@ -79,12 +82,16 @@ build() {
   fi
 }
 
-set_up() {
+prepare_build_dir() {
   require_packages "${build_packages[@]}"
   if ! mkdir -p "$build_dir" || [[ ! -w $build_dir ]]; then
     say "cannot write to $build_dir (set XDG_CACHE_HOME or KJUDGE_BUILD_DIR to a writable folder)"
     exit 3
   fi
+}
+
+set_up() {
+  prepare_build_dir
   {
     flock 9
     configure
@@ -108,6 +115,14 @@ case ${1:-} in
   -h | --help) usage ;;
   peers) set_up_peers ;;
   build) set_up kjudge_product ;;
+  wheel)
+    build_dir=$(readlink -m -- "${KJUDGE_BUILD_DIR:-$work_dir/build-wheel}")
+    prepare_build_dir
+    {
+      flock 9
+      build_wheel "$root" "$build_dir" "$work_dir/dist"
+    } 9>"$build_dir/.lock"
+    ;;
   package)
     build_dir=$(readlink -m -- "${KJUDGE_BUILD_DIR:-$work_dir/build-package}")
     KJUDGE_CMAKE_OPTIONS="-DKJUDGE_NATIVE=OFF -DKJUDGE_TESTS=OFF ${KJUDGE_CMAKE_OPTIONS:-}"

@@ -22,6 +22,7 @@ function(kjudge_add_emulated target)
   add_custom_command(
     OUTPUT "${arg_OUTPUT}"
     COMMAND "${CMAKE_COMMAND}" -E env ${launcher} $<TARGET_FILE:kjudge_emulate_cuda> ${arg_SANITIZE}
+            "--compiler=${CMAKE_CXX_COMPILER}" "--headers=${KJUDGE_CUDA_INCLUDE}"
             "--depfile=${depfile}" ${arg_SOURCES} -o "${arg_OUTPUT}" "-I${PROJECT_SOURCE_DIR}/harness/include"
             "-idirafter${KJUDGE_DLPACK_INCLUDE}" -Wall -Wextra "$<$<BOOL:${KJUDGE_WERROR}>:-Werror>"
             ${arg_OPTIONS} ${arg_LIBRARIES}

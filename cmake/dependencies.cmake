@@ -9,15 +9,15 @@ find_package(simdjson REQUIRED)
 find_package(benchmark REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
+pkg_check_modules(highway REQUIRED libhwy>=1.0.3)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp>=2.5)
 find_path(KJUDGE_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 
 # Highway as the kernels use it. The fallback is the emulated 128-bit target, never the one-lane
 # one; GCC before 12.3 compiles that target correctly only without strict aliasing.
 add_library(kjudge_highway INTERFACE)
-target_link_libraries(kjudge_highway INTERFACE PkgConfig::highway)
-target_compile_options(kjudge_highway INTERFACE -fno-strict-aliasing)
+target_include_directories(kjudge_highway SYSTEM INTERFACE ${highway_INCLUDE_DIRS})
+target_compile_options(kjudge_highway INTERFACE ${highway_CFLAGS_OTHER} -fno-strict-aliasing)
 set(disabled_targets "HWY_SSSE3")
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Kernels keep vectors in arrays and structs, where scalable ones cannot go.

@@ -22,13 +22,12 @@ set(kjudge_litter PATTERN __pycache__ EXCLUDE PATTERN "*.parts" EXCLUDE)
 install(DIRECTORY "${KJUDGE_BIN_DIR}" DESTINATION . FILE_PERMISSIONS ${kjudge_runnable}
         PATTERN common_protocol EXCLUDE)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/lib" DESTINATION . ${kjudge_litter}
-        REGEX "/(kjudge-[^/]*|[^/]*\\.so)$" PERMISSIONS ${kjudge_runnable})
+        REGEX "/(kjudge-[^/]*|[^/]*\\.so[.0-9]*)$" PERMISSIONS ${kjudge_runnable})
 install(DIRECTORY "${PROJECT_BINARY_DIR}/share" DESTINATION . REGEX "/share/kjudge/(solutions|include/common)$" EXCLUDE)
 install(DIRECTORY harness/include/kjudge DESTINATION include)
 install(DIRECTORY solutions DESTINATION share/kjudge ${kjudge_litter} PATTERN "*.cmake" EXCLUDE)
-file(CREATE_LINK ../solutions/common "${PROJECT_BINARY_DIR}/CMakeFiles/common" SYMBOLIC)
-install(FILES "${PROJECT_BINARY_DIR}/CMakeFiles/common" DESTINATION share/kjudge/include)
-install(FILES README.md DESTINATION share/doc/kjudge)
+install(DIRECTORY solutions/common DESTINATION share/kjudge/include PATTERN "*.cmake" EXCLUDE)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/kjudge)
 install(DIRECTORY docs examples DESTINATION share/doc/kjudge PATTERN build EXCLUDE)
 install(DIRECTORY problems DESTINATION share/doc/kjudge FILES_MATCHING PATTERN README.md)
 

@@ -1,5 +1,5 @@
-# Open MPI, which is optional. Sets KJUDGE_HAS_MPI, and with it the target kjudge_mpi. The judge
-# reads share/kjudge/mpi.txt to launch ranks and to compile a user's file.
+# Open MPI, which is optional. Only the extension that joins several ranks is built against it: the
+# shipped solutions are built against harness/ranks/one_rank/, and run on either. Sets KJUDGE_HAS_MPI.
 
 option(KJUDGE_MPI "Use Open MPI if it is installed" ON)
 
@@ -7,25 +7,20 @@ set(KJUDGE_HAS_MPI OFF)
 if(KJUDGE_MPI)
   find_package(MPI COMPONENTS C)
 endif()
-if(KJUDGE_MPI AND MPI_C_FOUND AND MPIEXEC_EXECUTABLE)
+if(KJUDGE_MPI AND MPI_C_FOUND)
   file(STRINGS "${MPI_C_HEADER_DIR}/mpi.h" is_open_mpi REGEX "define OPEN_MPI ")
   if(is_open_mpi)
     set(KJUDGE_HAS_MPI ON)
   endif()
 endif()
 
+add_subdirectory(harness/ranks/one_rank)
+
 if(NOT KJUDGE_HAS_MPI)
-  message(STATUS "No Open MPI: distributed problems will be skipped")
-  file(REMOVE "${KJUDGE_SHARE_DIR}/mpi.txt")
+  message(STATUS "No Open MPI: distributed problems will run on one rank only")
   return()
 endif()
 
-add_library(kjudge_mpi INTERFACE)
-target_link_libraries(kjudge_mpi INTERFACE MPI::MPI_C)
-target_compile_definitions(kjudge_mpi INTERFACE OMPI_SKIP_MPICXX=1)
-
-block()
-  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE flags)
-  file(CONFIGURE OUTPUT "${KJUDGE_SHARE_DIR}/mpi.txt" CONTENT
-       "launcher: ${MPIEXEC_EXECUTABLE}\nflags: ${flags};-DOMPI_SKIP_MPICXX=1\nlibraries: ${MPI_C_LIBRARIES}\n")
-endblock()
+add_library(kjudge_open_mpi INTERFACE)
+target_link_libraries(kjudge_open_mpi INTERFACE MPI::MPI_C)
+target_compile_definitions(kjudge_open_mpi INTERFACE OMPI_SKIP_MPICXX=1)

@@ -16,7 +16,8 @@ endif()
 
 # Shared libraries are found by dpkg-shlibdeps. These are what kjudge compiles with and launches.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12), libdlpack-dev, libfmt-dev, libhwy-dev")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS "${KJUDGE_VENDOR_DIR}/lib" ${KJUDGE_CUDA_LIBRARY_DIR})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12)")
 if(KJUDGE_HAS_MPI)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenmpi-dev, openmpi-bin")
 endif()

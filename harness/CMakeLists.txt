@@ -8,7 +8,8 @@ file(GLOB sources CONFIGURE_DEPENDS sdk/*.cpp)
 add_library(kjudge_sdk STATIC ${sources})
 target_include_directories(kjudge_sdk PRIVATE .)
 target_compile_options(kjudge_sdk PRIVATE ${KJUDGE_KERNEL_FLAGS} -ffp-contract=off)
-target_link_libraries(kjudge_sdk PUBLIC kjudge_headers fmt::fmt Threads::Threads)
+# With fmt inside it, a user's problem needs no other library.
+target_link_libraries(kjudge_sdk PUBLIC kjudge_headers Threads::Threads PRIVATE fmt::fmt-header-only INTERFACE fmt::fmt)
 set_target_properties(kjudge_sdk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${KJUDGE_LIB_DIR}")
 
 # What the judge and the workers share. The Python worker loads it into an interpreter that has no
@@ -76,6 +77,7 @@ add_library(kjudge_json_in OBJECT reports/json_in.cpp)
 target_include_directories(kjudge_json_in PRIVATE .)
 target_link_libraries(kjudge_json_in PRIVATE simdjson::simdjson nlohmann_json::nlohmann_json fmt::fmt)
 add_library(kjudge_core STATIC ${sources})
+target_compile_definitions(kjudge_core PRIVATE "KJ_PROCESSOR=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 target_link_libraries(kjudge_core PUBLIC kjudge_sdk kjudge_protocol nlohmann_json::nlohmann_json
                       PRIVATE kjudge_json_in kjudge_highway OpenSSL::Crypto Boost::headers)
 

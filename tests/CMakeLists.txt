@@ -38,6 +38,9 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
+if(KJUDGE_EMULATOR AND NOT KJUDGE_GPU_MISSING AND NOT KJUDGE_SANITIZE)
+  add_subdirectory(device/mock)
+endif()
 target_link_libraries(sandbox_test PRIVATE PkgConfig::seccomp)
 
 # The tests have kjudge compile these. The target only gives the linter and editors their flags.
@@ -45,5 +48,5 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS solutions/*.cpp solutions/*.c)
 if(sources)
   add_library(test_solutions OBJECT EXCLUDE_FROM_ALL ${sources})
   target_include_directories(test_solutions PRIVATE "${PROJECT_SOURCE_DIR}/solutions")
-  target_link_libraries(test_solutions PRIVATE kjudge_headers OpenMP::OpenMP_CXX $<TARGET_NAME_IF_EXISTS:kjudge_mpi>)
+  target_link_libraries(test_solutions PRIVATE kjudge_headers OpenMP::OpenMP_CXX $<TARGET_NAME_IF_EXISTS:kjudge_open_mpi>)
 endif()

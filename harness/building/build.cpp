@@ -16,22 +16,18 @@ void compile_native(Solution& solution, const BuildOptions& options) {
   const bool is_c = solution.language == Language::c;
   const Words compiler = find_compiler(solution.language);
   Compilation job{.compiler = compiler[0], .sources = sources_of(solution)};
-  job.flags = {is_c ? "-std=gnu17" : "-std=gnu++20",
-               "-O3",
-               "-march=native",
-               "-fno-math-errno",
-               "-fopenmp",
-               "-g1",
-               "-fPIC",
-               "-fno-semantic-interposition",
-               "-I" + include_folder().string(),
-               "-I" + (share_folder() / "include").string()};
+  job.flags = {is_c ? "-std=gnu17" : "-std=gnu++20", "-O3", "-march=native", "-fno-math-errno",
+               "-fopenmp", "-g1", "-fPIC", "-fno-semantic-interposition",
+               // Or Highway 1.0.3 refuses -march=native from Ice Lake and Zen 4 on.
+               "-DHWY_WANT_AVX3_DL"};
   job.flags.insert(job.flags.begin(), compiler.begin() + 1, compiler.end());
-  job.flags.insert(job.flags.end(), options.flags.begin(), options.flags.end());
+  append(job.flags, options.flags);
+  append(job.flags, include_flags());
 
   bind_to(job, solution, options.sandbox);
 
   job.libraries = options.libraries;
+  job.libraries.push_back("-L" + (vendor_folder() / "lib").string());
   // An undefined symbol is an error, and the file's own `step` or `index` is not the C library's.
   job.libraries.insert(job.libraries.end(), {"-lm", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions"});
   solution.compiler = compiler_version(compiler);
@@ -50,6 +46,8 @@ void make_loadable(Solution& solution, const BuildOptions& options) {
         throw Failure{Verdict::skipped, "Python is not installed (" + python_advice() + ")"};
       }
       solution.environment["KJUDGE_ADVICE"] = python_advice();
+      solution.compiles = is_built_in(solution) &&
+                          contains(split(read_file(solution.source), '\n'), "COMPILES = True");
       if (options.sandbox) admit_interpreter(solution);
       break;
     case Language::shared_object:
@@ -69,6 +67,7 @@ std::optional<fs::path> find_python(const std::string& chosen) {
     if (auto program = find_program(wanted)) return program;
     throw UsageError("there is no Python interpreter at '" + wanted + "'");
   }
+  if (const std::string own = own_python(); !own.empty()) return own;
   if (auto peers = find_program(user_cache_folder() / "peers/bin/python")) return peers;
   return find_program("python3");
 }

@@ -21,8 +21,8 @@ struct BuildOptions {
   Words problem_flags{};  ///< What any solution of the problem needs.
 };
 
-/// `chosen`, else $KJUDGE_PYTHON, else the environment of `kjudge peers`, else python3 on PATH.
-/// Throws UsageError if one that was asked for is not there.
+/// `chosen`, else $KJUDGE_PYTHON, else the one that the wheel is installed in, else that of
+/// `kjudge peers`, else python3 on PATH. Throws UsageError if one that was asked for is not there.
 std::optional<fs::path> find_python(const std::string& chosen);
 
 /// Sets the solution's `loadable` and provenance, or else its `unusable`.

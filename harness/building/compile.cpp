@@ -116,9 +116,11 @@ fs::path object_for(const fs::path& record, const std::string& recorded) {
 // Only then does the working directory decide what is built.
 bool may_use_relative_paths(const Compilation& job) {
   const auto is_suspect = [](const std::string& word) {
+    if (word == "-isystem") return false;  // Its folder is the next word.
     for (const std::string_view harmless :
          {"/", "-I/", "-L/", "-D", "-O", "-g", "-l", "-m", "-std=", "-fno-", "-fopenmp", "-fPIC",
-          "-Wl,-z,", "-Wl,-B", "-pthread", "-idirafter/", "--sanitize="}) {
+          "-Wl,-z,", "-Wl,-B", "-pthread", "-idirafter/", "--sanitize=", "--compiler=/",
+          "--headers=/"}) {
       if (word.starts_with(harmless)) return false;
     }
     return true;
@@ -170,8 +172,12 @@ void bind_to(Compilation& job, const Solution& solution,
   job.sources_hash = solution.source_hash;
   if (fs::is_directory(solution.source)) job.flags.push_back("-I" + solution.source.string());
   if (sandbox && !solution.is_shipped)
-    job.sandbox =
-        std::make_shared<const Sandbox>(for_compiler(*sandbox, job.compiler, solution.source));
+    job.sandbox = std::make_shared<const Sandbox>(for_compiler(*sandbox, job.compiler, solution));
+}
+
+Words include_flags() {
+  return {"-I" + include_folder().string(), "-I" + (share_folder() / "include").string(),
+          "-isystem", vendor_folder() / "include"};
 }
 
 Words find_compiler(Language language) {

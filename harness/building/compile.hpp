@@ -23,6 +23,9 @@ struct Compilation {
 void bind_to(Compilation& job, const Solution& solution,
              const std::shared_ptr<const Sandbox>& sandbox);
 
+/// For kjudge's headers and those that they include. They go after the user's own.
+Words include_flags();
+
 /// The words of $CC or $CXX, else the system's compiler. Throws a Failure, `skipped`, if there is
 /// none.
 Words find_compiler(Language language);

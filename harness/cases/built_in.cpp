@@ -27,7 +27,7 @@ class CaseList {
   void add_edge_cases() {
     std::vector<Case> outside;
     for (const Case& item : problem_.edge_cases()) {
-      if (item.suite > suite_) continue;
+      if (item.suite != Suite::quick && item.suite != suite_) continue;
       if (const std::optional<Case> kept = narrowing_.inside(item)) {
         hashes_.insert(tasks.emplace_back(own_task(*kept)).hash);
       } else {
@@ -56,12 +56,18 @@ class CaseList {
 
   void add_benchmarks() {
     const Words wanted = scope_ == nullptr ? Words{} : scope_->timed;
-    for (const Case& item : problem_.benchmarks()) {
+    const std::vector<Case> benchmarks = problem_.benchmarks();
+    // A problem that has none for a GPU is timed there on all that it has.
+    const bool has_own = std::ranges::count(benchmarks, Suite::gpu, &Case::suite) > 0;
+    const auto is_in_suite = [&](const Case& item) {
+      return suite_ == Suite::gpu && has_own ? item.suite == Suite::gpu : item.suite <= suite_;
+    };
+    for (const Case& item : benchmarks) {
       // One that the scope names is timed whatever its suite.
       const bool is_named = std::ranges::any_of(wanted, [&](const std::string& text) {
         return !names_case_file(text) && Pattern(text, "--timed").matches(item.name);
       });
-      if (wanted.empty() ? item.suite > suite_ : !is_named) continue;
+      if (wanted.empty() ? !is_in_suite(item) : !is_named) continue;
       if (const std::optional<Case> kept = narrowing_.inside(item))
         tasks.emplace_back(own_task(*kept)).is_benchmark = true;
     }
@@ -113,7 +119,7 @@ class CaseList {
 
 }  // namespace
 
-int random_case_count(Suite suite) { return suite == Suite::quick ? 40 : 200; }
+int random_case_count(Suite suite) { return suite == Suite::full ? 200 : 40; }
 
 std::vector<Task> built_in_tasks(const Problem& problem, Suite suite, std::uint64_t seed,
                                  int random_cases, const Scope* scope) {

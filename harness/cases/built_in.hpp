@@ -5,10 +5,14 @@
 #include <vector>
 
 #include "cases/task.hpp"
+#include "system/text.hpp"
 
 namespace kj {
 
 struct Scope;
+
+/// In the order of Suite.
+inline Words suite_names() { return {"quick", "full", "gpu"}; }
 
 /// How many random cases a suite has unless --random-cases says otherwise.
 int random_case_count(Suite suite);

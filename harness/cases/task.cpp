@@ -74,6 +74,13 @@ std::vector<TensorSpec> Task::input_specs() const {
   return specs;
 }
 
+double Task::work() const {
+  double work = problem->cost(item).operations;
+  for (const Input& input : item.inputs) work += static_cast<double>(input.spec.count());
+  for (const TensorSpec& output : outputs) work += static_cast<double>(output.count());
+  return work;
+}
+
 std::int64_t Task::input_bytes() const {
   std::int64_t bytes = 0;
   for (const Input& input : item.inputs) bytes += input.spec.span_bytes();

@@ -52,6 +52,8 @@ struct Task {
   [[nodiscard]] std::int64_t output_bytes() const;
   /// With room for a solution that makes its result before handing it over.
   [[nodiscard]] std::int64_t needed_bytes() const { return input_bytes() + 2 * output_bytes(); }
+  /// The elements that one call touches, and the operations that it does.
+  [[nodiscard]] double work() const;
 };
 
 /// Throws InvalidCase if the tensor is malformed or beyond the limits.

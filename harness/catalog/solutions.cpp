@@ -49,6 +49,8 @@ void put_by_name(std::vector<Solution>& solutions, Solution solution) {
 
 }  // namespace
 
+bool is_built_in(const Solution& solution) { return is_below(solution.source, library_folder()); }
+
 Solution solution_at(const std::string& argument) {
   const fs::path path = argument;
   if (access(path.c_str(), R_OK) != 0) {

@@ -12,6 +12,7 @@
 #include "reports/kernel_info.hpp"
 #include "system/files.hpp"
 #include "system/text.hpp"
+#include "worker/library.hpp"
 
 namespace kj {
 
@@ -28,7 +29,8 @@ struct Solution {
   bool is_peer = false;
   bool is_named = false;                             ///< By --solution.
   std::map<std::string, std::string> environment{};  ///< For its workers.
-  Words extensions{};  ///< What its workers load first. See worker/extension.hpp.
+  std::vector<Library> libraries{};                  ///< What its workers load first.
+  Words extensions{};  ///< What they load next. See worker/extension.hpp.
 
   Words flags_of_own{};  ///< From the project file, as are the next.
   Words libraries_of_own{};
@@ -36,10 +38,15 @@ struct Solution {
   fs::path build_folder{};
 
   // Set by build_solution.
-  std::vector<fs::path> readable{};  ///< What else its workers need in a sandbox.
+  std::vector<fs::path> readable{};  ///< What else it needs in a sandbox.
   fs::path loadable{};               ///< The .so or .py file that a worker loads.
   fs::path interpreter{};            ///< For Python.
   std::string device = "cpu";
+  int gpu = 0;                 ///< On a GPU: the first that it uses.
+  std::string cuda_runtime{};  ///< On a GPU: the major version of the runtime that it gets.
+  /// A shipped peer that compiles at its first call on each shape. That call may take minutes, so
+  /// unless the peer is named it runs only the cases that are timed.
+  bool compiles = false;
   std::string hash{};  ///< SHA-256 of `loadable`.
   std::string source_hash{};
   std::string compiler{};
@@ -49,6 +56,9 @@ struct Solution {
 };
 
 inline constexpr std::string_view baseline_name = "baseline";
+
+/// True if it came with kjudge. `is_shipped` is also true of a project's solutions.
+bool is_built_in(const Solution& solution);
 
 /// A file or a folder. Throws UsageError if it is missing or holds no solution.
 Solution solution_at(const std::string& argument);

@@ -24,6 +24,15 @@ std::string inputs_text(const Task& task) {
   return join(inputs, " ");
 }
 
+std::vector<Task> tasks_of_all_suites(const Problem& problem, const Scope* scope) {
+  std::vector<Task> tasks = built_in_tasks(problem, Suite::full, 0, 0, scope);
+  for (const Task& task : built_in_tasks(problem, Suite::gpu, 0, 0, scope)) {
+    if (task.item.suite == Suite::gpu && std::ranges::count(tasks, task.hash, &Task::hash) == 0)
+      tasks.push_back(task);
+  }
+  return tasks;
+}
+
 ExitStatus list(const Arguments& arguments) {
   const bool color = wants_color(stdout);
   const std::shared_ptr<const Scope> scope = parse_scope(arguments);
@@ -35,12 +44,12 @@ ExitStatus list(const Arguments& arguments) {
     Words solutions;
     for (const Solution& solution : shipped_solutions(problem))
       solutions.push_back(solution.name + (solution.is_peer ? " (peer)" : ""));
-    const std::vector<Task> tasks = built_in_tasks(problem, Suite::full, 0, 0, scope.get());
+    const std::vector<Task> tasks = tasks_of_all_suites(problem, scope.get());
     Table table({"case", "suite", "use", "inputs"});
     for (const Task& task : tasks) {
       if (!task.is_timed() && !every_case) continue;
       table.add({{task.item.name},
-                 {task.item.suite == Suite::quick ? "quick" : "full"},
+                 {suite_names()[static_cast<int>(task.item.suite)]},
                  {task.is_timed() ? "timed" : "checked"},
                  {inputs_text(task), Tone::dim}});
     }
@@ -64,11 +73,13 @@ ExitStatus describe(const Arguments& arguments) {
     text += "\n## Scope\n\nOnly this is required, and no case of it may be declined: " +
             scope_text(*scope) + ".\n\n";
     const std::vector<Task> quick = built_in_tasks(problem, Suite::quick, 0, 0, scope.get());
-    for (const Task& task : built_in_tasks(problem, Suite::full, 0, 0, scope.get())) {
+    for (const Task& task : tasks_of_all_suites(problem, scope.get())) {
       if (!task.is_timed()) continue;
       const bool is_quick = std::ranges::count(quick, task.hash, &Task::hash) > 0;
-      text += fmt::format("- Timed{}: {}, {}\n", is_quick ? "" : " in the full suite",
-                          task.item.name, inputs_text(task));
+      text += fmt::format(
+          "- Timed{}: {}, {}\n",
+          is_quick ? "" : " in the " + suite_names()[static_cast<int>(task.item.suite)] + " suite",
+          task.item.name, inputs_text(task));
     }
   }
   std::erase(text, '\r');

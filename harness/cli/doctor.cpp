@@ -6,10 +6,16 @@
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "cli/parts.hpp"
+#include "device/ceilings.hpp"
+#include "device/gpus.hpp"
+#include "device/known_work.hpp"
 #include "reports/provenance.hpp"
 #include "reports/table.hpp"
 #include "reports/terminal.hpp"
+#include "system/cpu_clock.hpp"
 #include "system/machine.hpp"
+#include "system/process_group.hpp"
+#include "tensors/buffers.hpp"
 #include "timing/roofline.hpp"
 
 namespace kj {
@@ -45,6 +51,41 @@ void show_machine(const Settings& settings) {
       fmt::format("{}, commit {}, built by {}", build.version, build.commit, build.compiler));
 }
 
+// What Linux does and gVisor does not.
+void show_kernel(const Settings& settings) {
+  heading("Kernel");
+  const auto probed = [](const std::string& label, bool works, const std::string& usual,
+                         const std::string& otherwise) {
+    say(label, works ? usual : otherwise, works ? Tone::plain : Tone::warning);
+  };
+  probed("CPU time", cpu_clock_tick_s() < 1e-4, "exact",
+         fmt::format("comes in ticks of {}, so a solution's threads can work that long unnoticed",
+                     seconds_text(cpu_clock_tick_s())));
+  probed("memory use", has_memory_by_kind(), "told by kind, with its peak",
+         "has no peak, so extra memory is only what a call leaves allocated");
+  probed("seals", seals_hold(), "keep the inputs read-only",
+         "are ignored, so the inputs are hashed before and after each sample");
+  probed("pinning", pinning_holds(settings.cpus[0]), "holds",
+         "is ignored, so expect noisier CPU times");
+}
+
+void show_gpu(const Job& job) {
+  heading("GPU");
+  say("device", device::describe(device::gpus().found.at(job.build.cuda.gpu.value_or(0))));
+  Settings settings = job.settings;
+  settings.cache = CacheRule::cold;
+  try {
+    std::vector<Ceilings> known;
+    const Ceilings ceilings = device::gpu_ceilings(0, job.build, settings, known);
+    say("ceilings", render_ceilings(ceilings));
+    for (const device::Finding& finding :
+         device::judge_clock(device::read_known_work(job.build, settings, ceilings)))
+      say(finding.label, finding.text, finding.is_off ? Tone::warning : Tone::plain);
+  } catch (const Failure& failure) {
+    say("clock", "not tested: " + failure.cause, Tone::warning);
+  }
+}
+
 void show_timing(const Settings& settings) {
   std::vector<Ceilings> known;
   say("ceilings", render_ceilings(ceilings_for(last_level_cache_bytes() / 4, settings, known)));
@@ -64,8 +105,9 @@ ExitStatus doctor(const Arguments& arguments) {
     throw UsageError("doctor takes only options, not '" + arguments.positional()[0] + "'");
   Job job = parse_job(arguments, {});
   show_machine(job.settings);
-  heading("Timing");
-  for (const int threads : job.thread_counts) {
+  show_kernel(job.settings);
+  if (job.build.cuda.takes_cpu) heading("Timing");
+  for (const int threads : job.build.cuda.takes_cpu ? job.thread_counts : std::vector<int>{}) {
     job.settings.threads = threads;
     try {
       show_timing(job.settings);
@@ -73,6 +115,7 @@ ExitStatus doctor(const Arguments& arguments) {
       throw std::runtime_error(failure.cause);
     }
   }
+  if (job.build.cuda.takes_cuda && !job.build.cuda.emulates()) show_gpu(job);
   heading("Parts");
   for (const std::string& name : part_names()) {
     const Part part = find_part(name, job.build);
@@ -83,11 +126,14 @@ ExitStatus doctor(const Arguments& arguments) {
 }
 
 Command doctor_command() {
+  Options options = machine_options();
+  options.push_back(
+      {"device", "cpu|cuda[:N]", "measure only this device (default: the CPU and the first GPU)"});
   return {"doctor",
           "",
-          "Measure the machine's ceilings and noise, and say what is missing",
+          "Measure the machine's ceilings and noise, test a GPU's clock, and say what is missing",
           "doctor --threads 1,2",
-          machine_options(),
+          options,
           doctor};
 }
 

@@ -135,7 +135,7 @@ ExitStatus ab(const Arguments& arguments) {
     throw std::runtime_error("nothing could be compared: --device leaves out every solution");
   if (status == exit_ok && std::ranges::count(report.results, Verdict::pass, &Result::verdict) == 0)
     throw std::runtime_error("nothing could be compared: " + report.results.at(0).failure->cause);
-  return status;
+  return held_to_gpu(status, arguments, report, true);
 }
 
 ExitStatus compare_files(const Arguments& arguments) {

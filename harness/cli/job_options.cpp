@@ -5,9 +5,11 @@
 
 #include <algorithm>
 
+#include "cases/built_in.hpp"
 #include "checking/precision.hpp"
 #include "cli/problem_options.hpp"
 #include "cli/sandbox_options.hpp"
+#include "device/placement.hpp"
 #include "system/errors.hpp"
 #include "system/hash.hpp"
 #include "system/machine.hpp"
@@ -46,14 +48,34 @@ void require_startable(const std::optional<fs::path>& python) {
   }
 }
 
+Suite parse_suite(const Arguments& arguments) {
+  const Words names = suite_names();
+  return static_cast<Suite>(std::ranges::find(names, arguments.choice("suite", names)) -
+                            names.begin());
+}
+
+// The GPU suite's cases are large, and one call is sample enough.
+void parse_schedule(const Arguments& arguments, Job& job) {
+  const Suite suite = job.selection.suite;
+  const Schedule usual = suite == Suite::full  ? Schedule{5, 4}
+                         : suite == Suite::gpu ? Schedule{3, 2, 0.5e-3}
+                                               : Schedule{4, 3};
+  job.schedule = {static_cast<int>(arguments.integer("workers", 2, 1000).value_or(usual.workers)),
+                  static_cast<int>(arguments.integer("rounds", 1, 100'000).value_or(usual.rounds)),
+                  arguments.has("sample") ? arguments.seconds("sample") : usual.sample_s};
+  job.is_thrifty = suite != Suite::full && !arguments.has("workers");
+}
+
 Selection parse_selection(const Arguments& arguments, const Words& problems) {
-  Selection selection{
-      problems,
-      arguments.all("solution"),
-      arguments.all("case"),
-      arguments.choice("suite", {"quick", "full"}) == "full" ? Suite::full : Suite::quick,
-      arguments.text("filter"),
-      arguments.integer("random-cases", 0, 1'000'000)};
+  Selection selection{problems,
+                      arguments.all("solution"),
+                      arguments.all("case"),
+                      parse_suite(arguments),
+                      arguments.text("filter"),
+                      arguments.integer("random-cases", 0, 1'000'000)};
+  selection.max_bytes = arguments.bytes("max-bytes");
+  if (selection.max_bytes && !selection.case_files.empty())
+    throw UsageError("--max-bytes scales the built-in cases, and --case replaces them: drop one");
   selection.scope = parse_scope(arguments);
   selection.problems = problems_in(selection.scope.get(), problems);
   if (arguments.has("precision"))
@@ -81,7 +103,6 @@ void parse_saving(const Arguments& arguments, Job& job) {
 
 void parse_ranks(const Arguments& arguments, Job& job) {
   job.rank_counts = arguments.integers("ranks", 1, limits::ranks);
-  if (job.rank_counts.empty()) job.rank_counts = {2};
   if (const std::optional<std::string> hostfile = arguments.text("hostfile")) {
     if (trim(read_file(*hostfile)).empty()) throw UsageError(*hostfile + ": it names no host");
     job.settings.hostfile = *hostfile;
@@ -112,7 +133,8 @@ Options job_options() {
        "all shipped)",
        true},
       {"case", "FILE", "a case file, instead of the built-in cases; repeatable", true},
-      {"suite", "quick|full", "which built-in cases, and how many rounds (default: quick)"},
+      {"suite", "quick|full|gpu", "which built-in cases, and how many rounds (default: quick)"},
+      {"max-bytes", "SIZE", "scale each built-in case down until its tensors take no more"},
       {"filter", "REGEX", "only the cases whose names match"},
       {"seed", "N", "repeats a run's inputs (default: a fresh one)"},
       {"flags", "TEXT",
@@ -127,8 +149,10 @@ Options job_options() {
 
 Options schedule_options() {
   return {{"workers", "N",
-           "fresh processes that each solution is timed in (default: 4, or 5 in the full suite)"},
-          {"rounds", "N", "samples from each worker (default: 3, or 4 in the full suite)"}};
+           "fresh processes that each solution is timed in (default: 4; 5 in the full suite, 3 in "
+           "the gpu suite)"},
+          {"rounds", "N",
+           "samples from each worker (default: 3; 4 in the full suite, 2 in the gpu suite)"}};
 }
 
 Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sandbox) {
@@ -139,6 +163,8 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   job.build.cuda = device::parse_choice(
       arguments.text("device").value_or(job.selection.scope ? job.selection.scope->device : ""),
       arguments.has("sanitize") ? arguments.choice("sanitize", {"address", "thread"}) : "");
+  if (job.selection.suite == Suite::gpu && !job.build.cuda.takes_cpu && job.build.cuda.emulates())
+    job.selection.max_work = device::work_in_scaled_suite;
   if (arguments.has("python")) require_startable(find_python(job.build.python));
 
   const Topology topology = parse_topology(arguments);
@@ -153,7 +179,7 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   settings.cache =
       arguments.choice("cache", {"cold", "warm"}) == "cold" ? CacheRule::cold : CacheRule::warm;
   settings.timeout_s =
-      arguments.seconds("timeout").value_or(job.selection.suite == Suite::full ? 60 : 10);
+      arguments.seconds("timeout").value_or(job.selection.suite == Suite::quick ? 10 : 60);
   settings.memory_limit_bytes =
       arguments.bytes("memory-limit")
           .value_or(std::min<std::int64_t>(available_memory_bytes() / 2, std::int64_t{8} << 30));
@@ -163,12 +189,7 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   parse_ranks(arguments, job);
   parse_saving(arguments, job);
 
-  const bool is_full = job.selection.suite == Suite::full;
-  job.schedule = {
-      static_cast<int>(arguments.integer("workers", 2, 1000).value_or(is_full ? 5 : 4)),
-      static_cast<int>(arguments.integer("rounds", 1, 100'000).value_or(is_full ? 4 : 3)),
-      arguments.seconds("sample").value_or(usual_sample_s)};
-  job.is_thrifty = !is_full && !arguments.has("workers");
+  parse_schedule(arguments, job);
   job.time_partial = arguments.has("time-partial");
   job.adds_baseline = !arguments.has("no-baseline");
   job.stop_at_first_failure = arguments.has("fail-fast");
@@ -177,8 +198,8 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
 
   job.lasting_options = problem_words(arguments);
   for (const std::string name :
-       {"random-cases", "flags", "libs", "python", "vector-target", "cpus", "cache", "timeout",
-        "memory-limit", "device", "sanitize", "hostfile", "launcher", "precision"}) {
+       {"random-cases", "max-bytes", "flags", "libs", "python", "vector-target", "cpus", "cache",
+        "timeout", "memory-limit", "device", "sanitize", "hostfile", "launcher", "precision"}) {
     for (const std::string& value : arguments.all(name))
       job.lasting_options.insert(job.lasting_options.end(), {"--" + name, value});
   }

@@ -62,12 +62,13 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
     progress.clear();
     print(render_problem(std::span(report.results).subspan(first), style), screen);
     if (error) break;
+    if (&plan != &plans.back()) outputs.save_so_far(report);
   }
   report.complete = !error;
   print(render_ending(report, style), screen);
   outputs.deliver(report);
   if (error) std::rethrow_exception(error);
-  return exit_status(report);
+  return held_to_gpu(exit_status(report), arguments, report, timed);
 }
 
 Options checking_options() {
@@ -95,7 +96,8 @@ Command run_command() {
   options.push_back(
       {"no-baseline", "", "do not time `baseline` for the speed-up unless it is chosen"});
   options.push_back(
-      {"sample", "SECONDS", "how long a batch of quick calls should take (default: 0.004)"});
+      {"sample", "SECONDS",
+       "how long a batch of quick calls should take (default: 0.004, or 0.001 on a GPU)"});
   return {"run",
           "[PROBLEM...]",
           "Check solutions, then time those that pass",

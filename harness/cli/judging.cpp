@@ -10,6 +10,7 @@
 #include "cli/parts.hpp"
 #include "cli/problem_options.hpp"
 #include "cli/sandbox_options.hpp"
+#include "device/gpus.hpp"
 #include "reports/provenance.hpp"
 #include "system/paths.hpp"
 
@@ -24,6 +25,13 @@ std::string command_line() {
   return join(words, " ");
 }
 
+Words required_parts(const Arguments& arguments) {
+  Words names =
+      arguments.has("require") ? split(join(arguments.all("require"), ","), ',') : Words{};
+  for (std::string& name : names) name = std::string(trim(name));
+  return names;
+}
+
 }  // namespace
 
 Options judging_options(const Words& left_out) {
@@ -36,12 +44,14 @@ Options judging_options(const Words& left_out) {
        {"sanitize", "address|thread",
         "emulate the CUDA solutions under ASan and UBSan, or under TSan"},
        {"ranks", "N[,N...]",
-        "ranks for distributed problems, which share out the default threads (default: 2)"},
+        "ranks for distributed problems, which share out the default threads (default: 2, or the "
+        "number of GPUs)"},
        {"hostfile", "FILE", "run the ranks on these hosts, listed as for mpirun"},
        {"launcher", "COMMAND", "start the ranks with this, such as \"srun --mpi=pmix -n {ranks}\""},
        {"random-cases", "N", "how many random cases (default: 40, or 200 in the full suite)"},
        {"fail-fast", "", "skip a solution's remaining cases once it has failed one"},
-       {"timeout", "SECONDS", "the limit for one call (default: 10, or 60 in the full suite)"},
+       {"timeout", "SECONDS",
+        "the limit for one call (default: 10, or 60 in the full and gpu suites)"},
        {"memory-limit", "SIZE",
         "what a solution may allocate (default: 8G, or half of what is available)"},
        {"require", "PART,...", "exit 3 unless the machine has these: " + join(part_names(), ", "),
@@ -60,15 +70,26 @@ Options judging_options(const Words& left_out) {
 }
 
 void require_parts(const Arguments& arguments, const Job& job) {
-  const Words names =
-      arguments.has("require") ? split(join(arguments.all("require"), ","), ',') : Words{};
   Words missing;
-  for (const std::string& name : names) {
-    if (const Part part = find_part(std::string(trim(name)), job.build); !part.is_present) {
-      missing.push_back(fmt::format("{} is required, but {}", trim(name), part.detail));
-    }
+  for (const std::string& name : required_parts(arguments)) {
+    if (const Part part = find_part(name, job.build); !part.is_present)
+      missing.push_back(fmt::format("{} is required, but {}", name, part.detail));
   }
   if (!missing.empty()) throw std::runtime_error(join(missing, "; "));
+}
+
+ExitStatus held_to_gpu(ExitStatus status, const Arguments& arguments, const Report& report,
+                       bool is_timed) {
+  if (status == exit_solution_failed || !contains(required_parts(arguments), "cuda")) return status;
+  std::string why = "no CUDA solution was chosen for the GPU";
+  for (const Result& result : report.results) {
+    if (result.device != device::on_gpu) continue;
+    if (is_timed ? result.time.has_value() : !result.failure) return status;
+    why = result.failure ? result.solution + ": " + result.failure->cause
+                         : "no timed case was chosen, or none was passed";
+  }
+  throw std::runtime_error(fmt::format("cuda is required, but nothing {} on a GPU ({})",
+                                       is_timed ? "was timed" : "passed", why));
 }
 
 std::optional<fs::path> report_path(const Arguments& arguments, const Report& report,

@@ -16,6 +16,11 @@ Options judging_options(const Words& left_out = {});
 /// Throws unless the machine has all that --require names.
 void require_parts(const Arguments& arguments, const Job& job);
 
+/// `status`, unless it would hide that --require cuda got no time, or no pass, from a GPU. Then it
+/// throws.
+ExitStatus held_to_gpu(ExitStatus status, const Arguments& arguments, const Report& report,
+                       bool is_timed);
+
 /// A report with its provenance and no results.
 Report start_report(const Job& job);
 

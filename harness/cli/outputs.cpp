@@ -52,6 +52,13 @@ std::FILE* Outputs::screen() const {
              : stdout;
 }
 
+void Outputs::save_so_far(const Report& report) const {
+  for (const auto& [format, path] : paths_by_format_) {
+    if (path != "-" && (fs::is_regular_file(path) || !fs::exists(path)))
+      write_file(path, render_as(format, {report}));
+  }
+}
+
 void Outputs::deliver(const Report& report) const {
   for (const auto& [format, path] : paths_by_format_) {
     const std::string text = render_as(format, {report});

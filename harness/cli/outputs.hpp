@@ -23,6 +23,9 @@ class Outputs {
 
   /// Standard output, unless one of the files is that.
   [[nodiscard]] std::FILE* screen() const;
+  /// Writes those that are regular files, so that a run which is killed leaves what it had
+  /// finished.
+  void save_so_far(const Report& report) const;
   void deliver(const Report& report) const;
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "building/compile.hpp"
+#include "device/gpus.hpp"
 #include "device/toolkit.hpp"
 #include "ranks/mpi.hpp"
 #include "sandbox/sandbox.hpp"
@@ -53,14 +54,20 @@ Part gpu() {
   return {true, join(names, ", ")};
 }
 
-Part emulator() {
-  const std::string why = device::emulator_missing();
-  return {why.empty(), why.empty() ? "checks CUDA on the CPU, and never times it" : why};
+Part emulator(const BuildOptions& options) {
+  if (const std::string why = device::emulator_missing(); !why.empty()) return {false, why};
+  try {
+    device::find_gxx();
+    device::find_cuda_headers(options.python);
+    return {true, "checks CUDA on the CPU, and never times it"};
+  } catch (const Failure& failure) {
+    return {false, "the emulator can run only the shipped solutions: " + failure.cause};
+  }
 }
 
-Part nvcc() {
+Part nvcc(const BuildOptions& options) {
   try {
-    return {true, device::nvcc_version(device::find_nvcc())};
+    return {true, device::find_nvcc(options.python).version};
   } catch (const Failure& failure) {
     return {false, failure.cause};
   }
@@ -89,8 +96,8 @@ Part find_part(const std::string& name, const BuildOptions& options) {
   if (name == "torch" || name == "numpy") return python_package(name, options);
   if (name == "mpi") return mpi();
   if (name == "cuda") return gpu();
-  if (name == "cuda-emulator") return emulator();
-  if (name == "nvcc") return nvcc();
+  if (name == "cuda-emulator") return emulator(options);
+  if (name == "nvcc") return nvcc(options);
   if (name == "sandbox") return sandbox_part();
   throw UsageError(unknown_name("part for --require", name, part_names()));
 }

@@ -10,8 +10,10 @@
 #include "cli/judging.hpp"
 #include "cli/outputs.hpp"
 #include "cli/sandbox_options.hpp"
+#include "device/exclusive_use.hpp"
 #include "ranking/standings.hpp"
 #include "ranking/view.hpp"
+#include "ranks/sittings.hpp"
 #include "reports/terminal.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
@@ -115,6 +117,11 @@ ExitStatus rank_entries(const Arguments& arguments) {
       std::make_shared<const Ranking>();  // So that the heading names the sandbox, or its lack.
   print(render_heading(report, {color}), outputs.screen());
   contest.anchor = choose_anchor(contest, arguments.text("anchor"));
+  if (contest.job.rank_counts.empty()) {
+    contest.job.rank_counts = {
+        contest.plan.problem->distribution ? ranks::default_ranks(contest.job, contest.anchor) : 1};
+  }
+  if (device::needs_gpu_alone(contest.anchor.environment)) contest.jobs = 1;
   const Ledger ledger(
       arguments.text("state").value_or(build_cache_folder() / "contests"),
       join({conditions_of(contest, report), fs::canonical(arguments.positional().back()),
@@ -139,7 +146,8 @@ ExitStatus rank_entries(const Arguments& arguments) {
   outputs.deliver(report);
   if (error) std::rethrow_exception(error);
   const bool has_winner = ranking.placings[0].rank > 0;
-  return exit_status(report) == exit_ok && !has_winner ? exit_machine_failed : exit_status(report);
+  const ExitStatus status = held_to_gpu(exit_status(report), arguments, report, true);
+  return status == exit_ok && !has_winner ? exit_machine_failed : status;
 }
 
 Command rank_command() {

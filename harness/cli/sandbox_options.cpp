@@ -16,6 +16,7 @@ void confine_job(const Arguments& arguments, Job& job, const Paths& hidden) {
   SandboxInfo info{.limits = {.memory_bytes = job.settings.memory_limit_bytes,
                               .call_s = job.settings.timeout_s}};
   job.lasting_options.emplace_back("--sandbox");
+  if (!arguments.has("sample")) job.schedule.sample_s.reset();  // A stranger's samples are long.
   for (const std::string& path : arguments.all("allow-read")) {
     std::error_code error;
     info.allowed_reads.push_back(fs::canonical(path, error));

@@ -18,12 +18,13 @@ fs::path counterpart(const fs::path& path, const Commits& commits, const Checkou
   return is_below(real, root) ? side.root / real.lexically_relative(root) : real;
 }
 
-// kjudge's own problems and solutions are built by its CMake files.
-std::string own_build_command(const std::string& target, bool wants_cuda) {
+// kjudge's own problems and C++ solutions are built by its CMake files.
+std::string own_build_command(const std::string& target) {
   return fmt::format(
-      "cmake -S . -B build -G Ninja -DKJUDGE_TESTS=OFF -DKJUDGE_UNITY=ON -DKJUDGE_CUDA={} && cmake "
+      "cmake -S . -B build -G Ninja -DKJUDGE_TESTS=OFF -DKJUDGE_UNITY=ON -DKJUDGE_CUDA=OFF && "
+      "cmake "
       "--build build --target {}",
-      wants_cuda ? "ON" : "OFF", shell_word(target));
+      shell_word(target));
 }
 
 Project own_project(const fs::path& root, const Selection& selection) {
@@ -40,10 +41,17 @@ Project own_project(const fs::path& root, const Selection& selection) {
         return !is_path(name) &&
                (fs::exists(stem.string() + extension) || !files_in(stem, extension).empty());
       };
-      if (has(".cpp") || has(".cu")) {
+      if (has(".cu")) {
+        // As a user's would be: for the GPU that is present, or else for the emulator.
         project.solutions.push_back(
-            {problem, name, root / "build/lib/kjudge/solutions" / problem / (name + ".so"),
-             own_build_command(fmt::format("{}_{}", problem, name), has(".cu"))});
+            {.problem = problem,
+             .name = name,
+             .file = fs::is_directory(stem) ? stem : fs::path(stem) += ".cu",
+             .flags = {"-I" + (root / "solutions").string()}});
+      } else if (has(".cpp")) {
+        project.solutions.push_back({problem, name,
+                                     root / "build/lib/kjudge/solutions" / problem / (name + ".so"),
+                                     own_build_command(fmt::format("{}_{}", problem, name))});
       } else if (has(".py")) {
         project.solutions.push_back({problem, name, stem.string() + ".py"});
       }
@@ -71,8 +79,8 @@ void build_own_problems(const Project& project, Progress& progress) {
   for (const ProblemSource& source : project.problems) {
     progress.begin("Building the old commit's " + source.name, 0);
     try {
-      run_build_command(own_build_command("problem_" + source.name, false),
-                        project.file.parent_path(), source.plugin);
+      run_build_command(own_build_command("problem_" + source.name), project.file.parent_path(),
+                        source.plugin);
     } catch (const Failure& failure) {
       std::fputs(printable(failure.output, true).c_str(), stderr);
       throw std::runtime_error(

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "device/toolkit.hpp"
+#include "device/gpus.hpp"
 #include "ranks/sittings.hpp"
 #include "session/results.hpp"
 #include "session/session.hpp"
@@ -32,16 +32,6 @@ struct Bout {
 };
 
 struct OutOfTime {};
-
-// Only sizes the memory for a batch, so it is not worth measuring a roofline for.
-double rough_time_s(const Task& task, const Solution& solution, const Settings& settings) {
-  const Cost cost = task.problem->cost(task.item);
-  const double workers =
-      solution.device == device::on_gpu ? 100 : settings.threads * settings.ranks;
-  const double bytes_per_s = settings.cache == CacheRule::cold ? 20e9 : 100e9;
-  return std::max((cost.bytes_read + cost.bytes_written) / bytes_per_s, cost.operations / 100e9) /
-         workers;
-}
 
 class Match {
  public:
@@ -176,7 +166,9 @@ class Match {
       repeated.schedule.workers = std::max(bout.test->count() + 1, 2);
       record_outcome(result(bout, side), timed, repeated, *bout.task,
                      bout.sitting->plan.solutions[side], bout.sitting->settings, true);
-      if (!timed.failure) add_time(result(bout, side), *bout.task, timed, std::nullopt);
+      if (!timed.failure)
+        add_time(result(bout, side), *bout.task, bout.sitting->plan.solutions[side], timed,
+                 std::nullopt);
     }
   }
 

@@ -1,27 +1,16 @@
-# The worker's side of the device path, and the GPU lister. The judge's side, which is the files in
-# this folder itself, needs no CUDA header and is part of kjudge_core.
+# The worker's side of the device path, the GPU lister and the roofline's kernels. The judge's side,
+# which is the files in this folder itself, needs no CUDA header and is part of kjudge_core.
 
-set(libraries "")
-if(KJUDGE_CUDART)
-  cmake_path(GET KJUDGE_CUDART PARENT_PATH folder)
-  set(libraries "-L${folder}" "-Xlinker=-rpath,${folder}")
-  foreach(name cufft cublas nccl)
-    if(KJUDGE_CUDA_${name})
-      list(APPEND libraries -l${name})
-    endif()
-  endforeach()
-endif()
 file(WRITE "${KJUDGE_SHARE_DIR}/cuda.txt"
-     "emulator-missing: ${KJUDGE_EMULATOR_MISSING}\nruntime-missing: ${KJUDGE_RUNTIME_MISSING}\n"
-     "nvcc: ${KJUDGE_NVCC_PROGRAM}\nlibraries: ${libraries}\nasan: ${KJUDGE_ASAN_LIBRARY}\ntsan: ${KJUDGE_TSAN_LIBRARY}\n")
+     "emulator-missing: ${KJUDGE_EMULATOR_MISSING}\ngpu-missing: ${KJUDGE_GPU_MISSING}\n")
 
-# The judge compiles the probe for the GPU present. The target only shows that it compiles.
-configure_file(probe.cu "${KJUDGE_SHARE_DIR}/probe.cu" COPYONLY)
-if(NOT KJUDGE_NVCC_MISSING)
-  kjudge_add_nvcc(kjudge_probe_nvcc STRICT STEM "${CMAKE_CURRENT_BINARY_DIR}/probe" SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/probe.cu")
-endif()
+foreach(file probe.cu global_timer.cuh)
+  configure_file(kernels/${file} "${KJUDGE_SHARE_DIR}/kernels/${file}" COPYONLY)
+endforeach()
+kjudge_add_recipe(kjudge_cuda_probe STEM "${KJUDGE_LIB_DIR}/cuda_probe" ROOT "${CMAKE_CURRENT_SOURCE_DIR}"
+                  NOT_EMULATED "it measures a GPU" SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/kernels/probe.cu")
 
-if(NOT KJUDGE_EMULATOR AND NOT KJUDGE_CUDART)
+if(NOT KJUDGE_EMULATOR AND KJUDGE_GPU_MISSING)
   return()
 endif()
 include_directories(SYSTEM "${KJUDGE_CUDA_INCLUDE}")
@@ -40,20 +29,34 @@ if(KJUDGE_EMULATOR)
   add_dependencies(kjudge kjudge_emulator)
 endif()
 
-if(KJUDGE_CUDART)
-  kjudge_add_extension(cuda worker/gpu.cpp)
-  target_link_libraries(extension_cuda PRIVATE kjudge_device "${KJUDGE_CUDART}")
-  # For Python, which must stay free to load the libcudart that PyTorch came with.
-  kjudge_add_extension(cuda_static worker/gpu.cpp)
-  target_link_libraries(extension_cuda_static PRIVATE kjudge_device "${KJUDGE_CUDART_STATIC}" Threads::Threads rt)
-  target_link_options(extension_cuda_static PRIVATE LINKER:--exclude-libs,ALL)
-
-  add_executable(kjudge-gpus lister/main.cpp)
-  target_link_libraries(kjudge-gpus PRIVATE "${KJUDGE_CUDART}")
-  set_target_properties(kjudge-gpus PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${KJUDGE_LIB_DIR}")
-  if(KJUDGE_SANITIZE)
-    target_compile_options(kjudge-gpus PRIVATE ${no_sanitizers})
-    target_link_options(kjudge-gpus PRIVATE ${no_sanitizers})
-  endif()
-  add_dependencies(kjudge kjudge-gpus)
+if(KJUDGE_GPU_MISSING)
+  return()
 endif()
+
+# It links neither the driver nor the runtime. The worker first loads the machine's driver and the
+# solution's own runtime, of CUDA 12 or later, and only calls that all of those have may be used.
+kjudge_add_extension(cuda worker/gpu.cpp)
+target_link_libraries(extension_cuda PRIVATE kjudge_device)
+
+# The worker's own kernels, as PTX that is marked for CUDA 12.0 and Volta, so that any driver of such
+# a runtime takes it. ptxas refuses it if it uses anything later.
+set(ptx "${KJUDGE_LIB_DIR}/extensions/cuda.ptx")
+add_custom_command(
+  OUTPUT "${ptx}"
+  COMMAND "${KJUDGE_NVCC_PROGRAM}" -std=c++20 -ptx -arch=compute_75 "-I${PROJECT_SOURCE_DIR}/harness"
+          "${CMAKE_CURRENT_SOURCE_DIR}/kernels/sampling.cu" -o sampling.ptx
+  COMMAND sed -i -e "s/^\\.version .*/.version 8.0/" -e "s/^\\.target .*/.target sm_70/" sampling.ptx
+  COMMAND "${KJUDGE_NVCC_PROGRAM}" -cubin -arch=sm_75 sampling.ptx -o sampling.cubin
+  COMMAND "${CMAKE_COMMAND}" -E copy sampling.ptx "${ptx}"
+  DEPENDS kernels/sampling.cu kernels/sampling.hpp kernels/global_timer.cuh COMMENT "Building the worker's kernels" VERBATIM)
+add_custom_target(kjudge_cuda_ptx ALL DEPENDS "${ptx}")
+add_dependencies(extension_cuda kjudge_cuda_ptx)
+
+add_executable(kjudge-gpus lister/main.cpp)
+target_link_libraries(kjudge-gpus PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(kjudge-gpus PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${KJUDGE_LIB_DIR}")
+if(KJUDGE_SANITIZE)
+  target_compile_options(kjudge-gpus PRIVATE ${no_sanitizers})
+  target_link_options(kjudge-gpus PRIVATE ${no_sanitizers})
+endif()
+add_dependencies(kjudge kjudge-gpus)

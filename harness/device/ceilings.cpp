@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "device/gpus.hpp"
 #include "device/placement.hpp"
-#include "device/toolkit.hpp"
 #include "system/machine.hpp"
 #include "system/paths.hpp"
+#include "timing/probes.hpp"
 #include "timing/roofline.hpp"
 
 namespace kj::device {
@@ -17,24 +18,16 @@ constexpr int read_variants = 2;
 constexpr int copy_variants = 3;
 constexpr std::int64_t operations_per_multiprocessor = 1 << 26;  // 0.1 to 0.4 ms in float32
 
-Solution make_probe(const Choice& choice, const Settings& settings) {
-  Solution probe{.language = Language::cuda, .source = share_folder() / "probe.cu"};
-  build_solution(probe, {{}, {}, "", choice});
-  place(probe, {.name = "probe", .summary = ""}, choice, settings);
-  if (!probe.unusable) return probe;
-  throw Failure{Verdict::skipped, "the roofline could not be measured: " + probe.unusable->cause};
-}
-
 std::int64_t footprint_for(std::int64_t case_bytes, const GpuInfo& gpu, CacheRule cache) {
   const std::int64_t large =
-      std::min({16 * gpu.cache_bytes, gpu.memory_bytes / 32, available_memory_bytes() / 32});
+      std::min({32 * gpu.cache_bytes, gpu.memory_bytes / 32, available_memory_bytes() / 32});
   const std::int64_t bytes = cache == CacheRule::cold ? large : std::min(case_bytes, large);
   return std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(bytes, 1 << 16)));
 }
 
-Ceilings ceilings_of_one(std::int64_t case_bytes, const Choice& choice, const Settings& settings,
-                         std::vector<Ceilings>& known) {
-  const GpuInfo& gpu = gpus().found.at(choice.gpu.value_or(0));
+Ceilings ceilings_of_one(std::int64_t case_bytes, const BuildOptions& options,
+                         const Settings& settings, std::vector<Ceilings>& known) {
+  const GpuInfo& gpu = gpus().found.at(options.cuda.gpu.value_or(0));
   Ceilings ceilings{.device = on_gpu,
                     .cache = to_string(settings.cache),
                     .footprint_bytes = footprint_for(case_bytes, gpu, settings.cache)};
@@ -45,7 +38,7 @@ Ceilings ceilings_of_one(std::int64_t case_bytes, const Choice& choice, const Se
     ceilings.float32_operations_per_s = other.float32_operations_per_s;
     ceilings.float64_operations_per_s = other.float64_operations_per_s;
   }
-  const Solution probe = make_probe(choice, settings);
+  const Solution& probe = gpu_prober(options, settings);
   const std::int64_t bytes = ceilings.footprint_bytes;
   ceilings.read_bytes_per_s = probe_rate(probe, "read", bytes, read_variants, settings);
   ceilings.copy_bytes_per_s = probe_rate(probe, "copy", bytes, copy_variants, settings);
@@ -59,10 +52,23 @@ Ceilings ceilings_of_one(std::int64_t case_bytes, const Choice& choice, const Se
 
 }  // namespace
 
-Ceilings gpu_ceilings(std::int64_t case_bytes, const Choice& choice, const Settings& settings,
-                      std::vector<Ceilings>& known) {
-  Ceilings ceilings = ceilings_of_one(case_bytes, choice, settings, known);
-  const int present = choice.gpu ? 1 : static_cast<int>(gpus().found.size());
+const Solution& gpu_prober(const BuildOptions& options, const Settings& settings) {
+  static const Solution prober = [&] {
+    Solution built{.language = Language::cuda, .source = library_folder() / "cuda_probe.cuda"};
+    const BuildOptions own{
+        .flags = {}, .libraries = {}, .python = options.python, .cuda = options.cuda};
+    build_solution(built, own);
+    place(built, {.name = "probe", .summary = ""}, own, settings);
+    return built;
+  }();
+  if (prober.unusable) throw unmeasured(*prober.unusable);
+  return prober;
+}
+
+Ceilings gpu_ceilings(std::int64_t case_bytes, const BuildOptions& options,
+                      const Settings& settings, std::vector<Ceilings>& known) {
+  Ceilings ceilings = ceilings_of_one(case_bytes, options, settings, known);
+  const int present = options.cuda.gpu ? 1 : static_cast<int>(gpus().found.size());
   const int used = settings.has_other_hosts() ? settings.ranks : std::min(settings.ranks, present);
   for (double* rate : {&ceilings.read_bytes_per_s, &ceilings.copy_bytes_per_s,
                        &ceilings.float32_operations_per_s, &ceilings.float64_operations_per_s})

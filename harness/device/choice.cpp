@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "device/toolkit.hpp"
+#include "device/gpus.hpp"
 #include "system/errors.hpp"
 #include "system/text.hpp"
 
@@ -26,6 +26,8 @@ int parse_gpu(const std::string& device) {
 }
 
 }  // namespace
+
+bool Choice::emulates() const { return must_emulate || gpus().found.empty(); }
 
 Choice parse_choice(const std::string& device, const std::string& sanitizer) {
   const Words known{"cpu", on_gpu, on_emulator};

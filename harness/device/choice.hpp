@@ -12,6 +12,9 @@ struct Choice {
   bool must_emulate = false;
   std::optional<int> gpu{};  ///< One that exists. If set, no other is used.
   std::string sanitizer{};   ///< "address", "thread" or empty.
+
+  /// True if CUDA source goes to the emulator.
+  [[nodiscard]] bool emulates() const;
 };
 
 /// Either may be empty. Throws UsageError, or another error if the GPU named is not there.

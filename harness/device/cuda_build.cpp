@@ -2,22 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "building/compile.hpp"
 #include "catalog/solution_folder.hpp"
+#include "device/gpus.hpp"
 #include "device/kernels.hpp"
 #include "device/toolkit.hpp"
+#include "sandbox/grants.hpp"
 #include "system/paths.hpp"
 
 namespace kj::device {
 namespace {
-
-void append(Words& words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
-
-Words include_flags() {
-  return {"-I" + include_folder().string(), "-I" + (share_folder() / "include").string()};
-}
 
 std::string log_of(fs::path loadable) {
   return read_if_present(loadable.replace_extension(".log"));
@@ -30,11 +26,35 @@ Words listed(const std::string& recipe, std::string_view key) {
   return words;
 }
 
-// "90"
-std::string architecture(const Choice& choice) {
-  std::string digits = gpus().found.at(choice.gpu.value_or(0)).compute_capability;
+const GpuInfo& chosen_gpu(const Choice& choice) { return gpus().found.at(choice.gpu.value_or(0)); }
+
+// 90
+int architecture(const GpuInfo& gpu) {
+  std::string digits = gpu.compute_capability;
   std::erase(digits, '.');
-  return digits;
+  return std::stoi(digits);
+}
+
+// From Hopper on, the newest instructions, such as wgmma, need the target that ends in "a".
+Words architecture_flags(const GpuInfo& gpu, const Words& users_flags) {
+  for (const std::string& flag : users_flags) {
+    if (contains({"-arch", "--gpu-architecture", "-gencode", "--generate-code"},
+                 split(flag, '=')[0]))
+      return {};
+  }
+  const int number = architecture(gpu);
+  return {
+      fmt::format("-gencode=arch=compute_{0}{1},code=sm_{0}{1}", number, number >= 90 ? "a" : "")};
+}
+
+// Each pip package of CUDA 12 has a folder of its own.
+Words package_header_flags(const std::string& python) {
+  Words flags;
+  for (const fs::path& root : packaged_toolkits(python)) {
+    if (root.parent_path().filename() == "nvidia" && fs::exists(root / "include"))
+      append(flags, {"-isystem", root / "include"});
+  }
+  return flags;
 }
 
 // nvcc runs its steps through a shell. In the linker's options it escapes only $ and '.
@@ -60,22 +80,52 @@ void require_plain_paths(const std::vector<fs::path>& sources) {
 
 void compile(Solution& solution, Compilation job, const Tracking& tracking,
              const BuildOptions& options) {
+  if (options.sandbox) {
+    for (const fs::path& root : packaged_toolkits(options.python))
+      append(solution.readable, program_folders(root));
+  }
   bind_to(job, solution, options.sandbox);
   solution.flags = trim(join(job.flags, " ") + " " + join(job.libraries, " "));
   solution.loadable = compile_tracked(job, tracking);
 }
 
-void compile_for_gpu(Solution& solution, const BuildOptions& options) {
-  Compilation job{
-      find_nvcc(),
-      sources_of(solution),
-      {"-std=c++20", "-O3", "-arch=sm_" + architecture(options.cuda), "--expt-relaxed-constexpr",
-       "--extended-lambda", "-lineinfo", "-Xptxas=-v", "-Xcompiler=-fPIC", "-shared",
-       // One runtime for the worker and the solution, so that it sees a failed launch.
-       "-cudart=shared"}};
+// As under emulation, NVIDIA's libraries need not be named. They go by their paths, since neither
+// the driver nor a pip package has the plain name that -l looks for.
+void link_nvidia_libraries(Words& libraries, const Nvcc& nvcc, const std::string& python) {
+  std::map<std::string, fs::path> found{{"cuda", gpus().driver}};
+  for (const auto& [name, version] : std::map<std::string, int>{{"cudart", nvcc.major},
+                                                                {"cublas", nvcc.major},
+                                                                {"cublasLt", nvcc.major},
+                                                                {"cufft", nvcc.major - 1},
+                                                                {"nccl", 2}}) {
+    const std::string soname = fmt::format("lib{}.so.{}", name, version);
+    if (const auto path = find_cuda_library(soname, python)) {
+      found[name] = *path;
+    } else if (name == "cudart") {
+      throw Failure{Verdict::skipped, library_missing(soname)};
+    }
+  }
+  libraries.emplace_back("-Xlinker=--as-needed");
+  for (const auto& [name, path] : found) {
+    std::erase(libraries, "-l" + name);
+    append(libraries,
+           {nvcc_linker_option(path), nvcc_linker_option("-rpath," + path.parent_path().string())});
+  }
+}
+
+void compile_for_gpu(Solution& solution, const Paths& sources, const BuildOptions& options) {
+  const Nvcc nvcc = find_nvcc(options.python);
+  Compilation job{nvcc.program,
+                  sources,
+                  {"-std=c++20", "-O3", "--expt-relaxed-constexpr", "--extended-lambda",
+                   "-lineinfo", "-Xptxas=-v", "-Xcompiler=-fPIC", "-shared",
+                   // It shares a runtime with the worker, which can then see a failed launch.
+                   "-cudart=none"}};
   require_plain_paths(job.sources);
-  append(job.flags, include_flags());
+  append(job.flags, architecture_flags(chosen_gpu(options.cuda), options.flags));
   append(job.flags, options.flags);
+  append(job.flags, include_flags());
+  append(job.flags, package_header_flags(options.python));
   for (const std::string& word : options.libraries) {
     if (word.starts_with("-L") && word.size() > 2)
       job.libraries.push_back(
@@ -86,58 +136,85 @@ void compile_for_gpu(Solution& solution, const BuildOptions& options) {
                             : is_versioned ? nvcc_linker_option(word)
                                            : word);
   }
-  // As under emulation, NVIDIA's libraries need not be named.
-  job.libraries.emplace_back("-Xlinker=--as-needed");
-  append(job.libraries, split(configured("libraries"), ';'));
+  link_nvidia_libraries(job.libraries, nvcc, options.python);
   job.libraries.emplace_back("-Xlinker=-z,defs");
-  solution.compiler = nvcc_version(job.compiler);
+  solution.compiler = nvcc.version;
+  solution.cuda_runtime = std::to_string(nvcc.major);
+  solution.readable.push_back(gpus().driver);
   compile(solution, job, {{"-MD"}, "--dependency-output=", nvcc_linker_option}, options);
   solution.kernels = parse_kernels(log_of(solution.loadable));
 }
 
-void compile_for_emulator(Solution& solution, const std::vector<fs::path>& sources,
-                          const BuildOptions& options) {
+void compile_for_emulator(Solution& solution, const Paths& sources, const BuildOptions& options) {
   Words libraries = options.libraries;
   const std::string& sanitizer = options.cuda.sanitizer;
   // The emulator links its own stand-ins for these.
   for (const char* served : {"-lcudart", "-lcufft", "-lnccl"}) std::erase(libraries, served);
-  Compilation job{library_folder() / "emulator/kjudge-emulate-cuda", sources, include_flags(),
+  const fs::path gxx = find_gxx();
+  Compilation job{library_folder() / "emulator/kjudge-emulate-cuda",
+                  sources,
+                  {"--compiler=" + gxx.string(),
+                   "--headers=" + find_cuda_headers(options.python).string(), "-march=native"},
                   libraries};
   if (!sanitizer.empty()) job.flags.push_back("--sanitize=" + sanitizer);
-  job.flags.emplace_back("-march=native");
   append(job.flags, options.flags);
+  append(job.flags, include_flags());
+  append(solution.readable, program_folders(fs::canonical(gxx).parent_path().parent_path()));
   compile(solution, job, {{}, "--depfile=", gcc_linker_option}, options);
 }
 
-void take_shipped_for_gpu(Solution& solution, const std::string& recipe, const Choice& choice) {
-  if (const std::string why = field(recipe, "nvcc-missing"); !why.empty())
-    throw Failure{Verdict::skipped, why};
-  if (const std::string own = architecture(choice);
-      std::stoi(own) < std::stoi(field(recipe, "architectures"))) {
-    throw Failure{
-        Verdict::skipped,
-        "it was built for later GPUs (configure with -DKJUDGE_CUDA_ARCHITECTURES=" + own + ")"};
-  }
-  solution.loadable = fs::path(solution.source).replace_extension(".so");
-  solution.compiler = field(recipe, "nvcc-version");
-  solution.flags = join(listed(recipe, "nvcc-flags"), " ");
+// The user's --flags are not for what is shipped.
+void compile_recipe(Solution& solution, const std::string& recipe, BuildOptions options) {
+  Paths sources;
+  for (const std::string& source : listed(recipe, "sources"))
+    sources.push_back(share_folder() / source);
+  options.flags = options.problem_flags;
+  options.flags.push_back("-I" + (share_folder() / "solutions").string());
+  std::erase_if(options.libraries,
+                [](const std::string& word) { return !is_below(word, library_folder()); });
+  (solution.device == on_gpu ? compile_for_gpu : compile_for_emulator)(solution, sources, options);
 }
 
-void take_shipped_for_emulator(Solution& solution, const std::string& recipe,
-                               const Choice& choice) {
-  if (const std::string why = field(recipe, "emulator-missing"); !why.empty())
-    throw Failure{Verdict::skipped, why};
-  if (choice.sanitizer.empty()) {
-    solution.loadable =
-        solution.source.parent_path() / "emulated" / (solution.source.stem() += ".so");
-    return;
+// Why what nvcc built beforehand cannot run here. Empty if it can.
+std::string obstacle_to_prebuilt(const fs::path& object, const std::string& recipe,
+                                 const BuildOptions& options) {
+  if (std::string why = field(recipe, "nvcc-missing"); !why.empty()) return why;
+  if (!fs::exists(object)) return "it did not compile when kjudge was built";
+  const GpuInfo& gpu = chosen_gpu(options.cuda);
+  if (architecture(gpu) < std::stoi(field(recipe, "architectures")))
+    return "it was built for later GPUs";
+  if (const int major = std::stoi(field(field(recipe, "nvcc-version"), "nvcc release"));
+      std::stoi(gpu.driver) < major)
+    return fmt::format("it was built for CUDA {}, and the driver has {}", major, gpu.driver);
+  for (const std::string& soname : listed(recipe, "needs")) {
+    if (!find_cuda_library(soname, options.python)) return library_missing(soname);
   }
-  const fs::path shipped = share_folder() / "solutions";
-  Words flags{"-I" + shipped.string()};
-  std::vector<fs::path> sources;
-  for (const std::string& source : listed(recipe, "sources")) sources.push_back(shipped / source);
-  append(flags, listed(recipe, "options"));
-  compile_for_emulator(solution, sources, {flags, listed(recipe, "libraries"), "", choice});
+  return "";
+}
+
+void take_shipped_for_gpu(Solution& solution, const std::string& recipe,
+                          const BuildOptions& options) {
+  const fs::path object = fs::path(solution.source).replace_extension(".so");
+  if (const std::string obstacle = obstacle_to_prebuilt(object, recipe, options);
+      !obstacle.empty()) {
+    try {
+      return compile_recipe(solution, recipe, options);
+    } catch (const Failure& failure) {
+      throw Failure{Verdict::skipped,
+                    fmt::format("{}; nor can it be compiled here: {}", obstacle, failure.cause),
+                    failure.output};
+    }
+  }
+  solution.loadable = object;
+  solution.compiler = field(recipe, "nvcc-version");
+  solution.flags = join(listed(recipe, "nvcc-flags"), " ");
+  for (const std::string& soname : listed(recipe, "needs")) {
+    if (soname.starts_with("libcudart.")) {
+      solution.cuda_runtime = soname.substr(soname.rfind('.') + 1);
+    } else {
+      solution.libraries.push_back({*find_cuda_library(soname, options.python)});
+    }
+  }
 }
 
 void take_shipped(Solution& solution, const BuildOptions& options) {
@@ -145,11 +222,12 @@ void take_shipped(Solution& solution, const BuildOptions& options) {
   solution.source_hash.clear();  // The recipe's would mislead.
   if (field(recipe, "nvcc-missing").empty())
     solution.kernels = parse_kernels(log_of(solution.source));
-  if (solution.device == on_gpu) {
-    take_shipped_for_gpu(solution, recipe, options.cuda);
-  } else {
-    take_shipped_for_emulator(solution, recipe, options.cuda);
-  }
+  if (solution.device == on_gpu) return take_shipped_for_gpu(solution, recipe, options);
+  if (const std::string why = field(recipe, "emulator-missing"); !why.empty())
+    throw Failure{Verdict::skipped, why};
+  if (!options.cuda.sanitizer.empty()) return compile_recipe(solution, recipe, options);
+  solution.loadable =
+      solution.source.parent_path() / "emulated" / (solution.source.stem() += ".so");
   if (!fs::exists(solution.loadable))
     throw Failure{Verdict::skipped, solution.loadable.string() + " has not been built"};
 }
@@ -157,7 +235,7 @@ void take_shipped(Solution& solution, const BuildOptions& options) {
 }  // namespace
 
 void build_cuda(Solution& solution, const BuildOptions& options) {
-  const bool is_emulated = options.cuda.must_emulate || gpus().found.empty();
+  const bool is_emulated = options.cuda.emulates();
   solution.device = is_emulated ? on_emulator : on_gpu;
   if (is_emulated) {
     if (const std::string why = emulator_missing(); !why.empty())
@@ -169,7 +247,7 @@ void build_cuda(Solution& solution, const BuildOptions& options) {
   } else if (is_emulated) {
     compile_for_emulator(solution, sources_of(solution), options);
   } else {
-    compile_for_gpu(solution, options);
+    compile_for_gpu(solution, sources_of(solution), options);
   }
 }
 

@@ -3,12 +3,16 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "catalog/problems.hpp"
+#include "device/gpus.hpp"
 #include "device/layout.hpp"
 #include "device/toolkit.hpp"
 #include "kjudge/devices.hpp"
 #include "running/loading.hpp"
 #include "system/paths.hpp"
+#include "system/process.hpp"
 
 namespace kj::device {
 namespace {
@@ -19,7 +23,7 @@ constexpr bool worker_has_asan = true;
 constexpr bool worker_has_asan = false;
 #endif
 
-// The most work that is emulated for one case, in elements touched and operations done.
+// The most Task::work() that is emulated for one case.
 constexpr double work_in_passing = 1 << 13;
 constexpr double work_when_named = 1 << 21;
 constexpr double work_in_full_suite = 1 << 26;
@@ -53,9 +57,7 @@ std::string find_device(const Solution& solution, const Problem& problem,
                         const Settings& settings) {
   if (solution.language == Language::python)
     return python_wants_cuda(solution, problem, settings) ? on_gpu : "cpu";
-  if (solution.source.string().starts_with(library_folder().string()) ||
-      solution.device == on_emulator)
-    return solution.device;
+  if (is_built_in(solution) || solution.device == on_emulator) return solution.device;
   const std::string object = read_file(solution.loadable);
   if (solution.language == Language::shared_object && has(object, "libkjudge_cudart.so"))
     return on_emulator;
@@ -77,17 +79,74 @@ void add_extension(Solution& solution, const std::string& name) {
   solution.extensions.push_back(library_folder() / "extensions" / (name + ".so"));
 }
 
-void set_up_gpu(Solution& solution, const Choice& choice) {
+// The one that it was linked with. Python, and what links none, get the newest that the driver
+// runs.
+fs::path find_runtime(Solution& solution, const GpuInfo& gpu, const std::string& python) {
+  constexpr int oldest = 12;
+  const auto soname = [](int major) { return fmt::format("libcudart.so.{}", major); };
+  const bool is_python = solution.language == Language::python;
+  const int newest = std::stoi(gpu.driver);
+  const std::string object =
+      is_python || !solution.cuda_runtime.empty() ? "" : read_file(solution.loadable);
+  std::vector<int> majors;
+  for (int major = newest; major >= oldest; --major) {
+    majors.push_back(major);
+    if (has(object, soname(major))) solution.cuda_runtime = std::to_string(major);
+  }
+  if (!solution.cuda_runtime.empty()) majors = {std::stoi(solution.cuda_runtime)};
+  if (majors.empty() || majors[0] > newest) {
+    throw Failure{Verdict::skipped,
+                  fmt::format("it needs a driver for CUDA {}, and this one has {}",
+                              majors.empty() ? oldest : majors[0], gpu.driver)};
+  }
+  for (const int major : majors) {
+    if (const auto path = find_cuda_library(soname(major), python, is_python)) {
+      solution.cuda_runtime = std::to_string(major);
+      return *path;
+    }
+  }
+  throw Failure{Verdict::skipped, library_missing(soname(majors[0]))};
+}
+
+void add_gpu_libraries(Solution& solution, const std::string& python) {
+  std::vector<Library> first{{gpus().driver, true},
+                             {find_runtime(solution, gpus().found.at(solution.gpu), python), true}};
+  // A shipped solution uses NCCL if it finds it loaded.
+  if (solution.environment[layout_variable] == device_per_rank && is_built_in(solution) &&
+      solution.language != Language::python) {
+    if (const auto nccl = find_cuda_library("libnccl.so.2", python)) first.push_back({*nccl, true});
+  }
+  solution.libraries.insert(solution.libraries.begin(), first.begin(), first.end());
+  // Each loads others from beside it: the driver its PTX compiler, for one.
+  for (const Library& library : solution.libraries) {
+    append(solution.readable, {fs::path(library.path).parent_path(),
+                               fs::weakly_canonical(library.path).parent_path()});
+  }
+}
+
+void set_up_gpu(Solution& solution, const BuildOptions& options) {
+  const Choice& choice = options.cuda;
   if (choice.must_emulate)
     throw Failure{Verdict::skipped, "only CUDA source can be emulated; it needs a real GPU"};
   if (gpus().found.empty()) throw Failure{Verdict::skipped, gpus().why_none};
-  add_extension(solution, solution.language == Language::python ? "cuda_static" : "cuda");
-  if (!choice.gpu && solution.environment[layout_variable] != one_device) return;
+  solution.gpu = choice.gpu.value_or(0);
+  add_gpu_libraries(solution, options.python);
+  add_extension(solution, "cuda");
+  const bool uses_all = !choice.gpu && solution.environment[layout_variable] != one_device;
+  if (uses_all ? std::ranges::count(gpus().found, "exclusive", &GpuInfo::compute_mode) > 0
+               : gpus().found[solution.gpu].compute_mode == "exclusive")
+    solution.environment[exclusive_variable] = "1";
+  if (uses_all) return;
   // It sees no other GPU, where work would go uncounted.
   const std::string visible = environment("CUDA_VISIBLE_DEVICES");
-  const int gpu = choice.gpu.value_or(0);
   solution.environment["CUDA_VISIBLE_DEVICES"] =
-      visible.empty() ? std::to_string(gpu) : split(visible, ',').at(gpu);
+      visible.empty() ? std::to_string(solution.gpu) : split(visible, ',').at(solution.gpu);
+}
+
+// It must be the library of the compiler that built the solution.
+std::string sanitizer_library(const std::string& name) {
+  const Finished said = run_to_end({{find_gxx(), "-print-file-name=" + name}}, 60);
+  return fs::weakly_canonical(trim(said.output));
 }
 
 void set_up_emulator(Solution& solution, const std::string& sanitizer) {
@@ -95,12 +154,12 @@ void set_up_emulator(Solution& solution, const std::string& sanitizer) {
     throw Failure{Verdict::skipped, why};
   add_extension(solution, "cuda_emulated");
   if (sanitizer == "address") {
-    if (!worker_has_asan) solution.environment["LD_PRELOAD"] = configured("asan");
+    if (!worker_has_asan) solution.environment["LD_PRELOAD"] = sanitizer_library("libasan.so");
     solution.environment["ASAN_OPTIONS"] = "detect_leaks=0";
   } else if (sanitizer == "thread") {
     if (worker_has_asan)
       throw Failure{Verdict::skipped, "ThreadSanitizer cannot run in a KJUDGE_SANITIZE build"};
-    solution.environment["LD_PRELOAD"] = configured("tsan");
+    solution.environment["LD_PRELOAD"] = sanitizer_library("libtsan.so");
     solution.environment["TSAN_OPTIONS"] =
         "halt_on_error=1:atexit_sleep_ms=0:report_signal_unsafe=0";
   }
@@ -108,7 +167,7 @@ void set_up_emulator(Solution& solution, const std::string& sanitizer) {
 
 }  // namespace
 
-void place(Solution& solution, const Problem& problem, const Choice& choice,
+void place(Solution& solution, const Problem& problem, const BuildOptions& options,
            const Settings& settings) {
   if (solution.unusable) return;
   solution.device = find_device(solution, problem, settings);
@@ -116,9 +175,9 @@ void place(Solution& solution, const Problem& problem, const Choice& choice,
   solution.environment[layout_variable] = layout_of(problem);
   try {
     if (solution.device == on_gpu) {
-      set_up_gpu(solution, choice);
+      set_up_gpu(solution, options);
     } else {
-      set_up_emulator(solution, choice.sanitizer);
+      set_up_emulator(solution, options.cuda.sanitizer);
     }
   } catch (Failure& failure) {
     failure.at_load = true;
@@ -135,17 +194,15 @@ bool is_chosen(const Solution& solution, const Choice& choice) {
 std::optional<Failure> too_large_to_emulate(const Task& task, const Solution& solution,
                                             Suite suite) {
   if (solution.device != on_emulator || !task.file.empty()) return std::nullopt;
-  double work = task.problem->cost(task.item).operations;
-  for (const Input& input : task.item.inputs) work += static_cast<double>(input.spec.count());
-  for (const TensorSpec& output : task.outputs) work += static_cast<double>(output.count());
-  const double most = !solution.is_named     ? work_in_passing
+  const bool is_in_passing = !solution.is_named && suite != Suite::gpu;
+  const double most = is_in_passing          ? work_in_passing
                       : suite == Suite::full ? work_in_full_suite
                                              : work_when_named;
-  if (work <= most) return std::nullopt;
+  if (task.work() <= most) return std::nullopt;
   return Failure{Verdict::skipped,
                  fmt::format("too large to emulate{}",
-                             !solution.is_named ? " in passing (--solution " + solution.name +
-                                                      " takes larger cases)"
+                             is_in_passing ? " in passing (--solution " + solution.name +
+                                                 " takes larger cases)"
                              : suite == Suite::quick ? " quickly (--suite full takes larger cases)"
                                                      : "; it needs a real GPU")};
 }

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "building/build.hpp"
 #include "cases/task.hpp"
 #include "catalog/solutions.hpp"
 #include "device/choice.hpp"
@@ -11,12 +12,15 @@
 namespace kj::device {
 
 /// For a built solution: finds whether it wants CUDA tensors, and if so sets its `device`,
-/// `extensions` and `environment`, or else its `unusable`.
-void place(Solution& solution, const Problem& problem, const Choice& choice,
+/// `libraries`, `extensions` and `environment`, or else its `unusable`.
+void place(Solution& solution, const Problem& problem, const BuildOptions& options,
            const Settings& settings);
 
 /// False if --device leaves it out.
 bool is_chosen(const Solution& solution, const Choice& choice);
+
+/// The most Task::work() that a case of the GPU suite is left with on the emulator.
+inline constexpr double work_in_scaled_suite = 1 << 16;
 
 /// A `skipped`, if the solution is emulated and the built-in case would take too long.
 std::optional<Failure> too_large_to_emulate(const Task& task, const Solution& solution,

@@ -1,43 +1,39 @@
-// What this build and this machine have of CUDA.
+// Finds NVIDIA's compiler, headers and libraries: in an installed CUDA Toolkit, or in the pip
+// packages of an interpreter. Each `python` is as find_python takes it.
 #pragma once
 
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "reports/report.hpp"
 #include "system/files.hpp"
 
 namespace kj::device {
 
-inline constexpr const char* on_gpu = "cuda";
-inline constexpr const char* on_emulator = "cuda-emulated";
+/// $CUDACXX's, those that variables name, that of the nvcc on PATH, and the usual folders.
+Paths installed_toolkits();
 
-/// The shipped solution that speed-ups on a GPU are over.
-inline constexpr std::string_view baseline_name = "cuda_baseline";
-/// `time.clock` in a report.
-inline constexpr const char* clock_name = "cuda-events";
+/// The folders of the interpreter's NVIDIA packages, and its prefix, where conda puts them.
+const Paths& packaged_toolkits(const std::string& python);
 
-struct Gpus {
-  std::vector<GpuInfo> found;
-  std::string why_none;
+struct Nvcc {
+  fs::path program;
+  std::string version;  ///< "nvcc release 13.0, V13.0.88"
+  int major;
 };
 
-/// Asks the driver, in another process, the first time that it is called.
-const Gpus& gpus();
+/// These three throw a Failure, `skipped`, that says how to get what is missing.
+Nvcc find_nvcc(const std::string& python);
+/// The folder that has cuda_runtime_api.h.
+fs::path find_cuda_headers(const std::string& python);
+/// The g++ that compiles for the emulator.
+fs::path find_gxx();
 
-/// Why there is no emulator, and how to get it. Empty if there is one.
-std::string emulator_missing();
+/// `soname` is such as "libcufft.so.12". PyTorch must get the libraries that it came with, so for
+/// it the packages come first.
+std::optional<fs::path> find_cuda_library(const std::string& soname, const std::string& python,
+                                          bool prefers_packages = false);
 
-/// $CUDACXX, else the one that CMake found, else the one on PATH. Throws a Failure, `skipped`.
-fs::path find_nvcc();
-
-/// "nvcc release 13.0, V13.0.88"
-std::string nvcc_version(const fs::path& nvcc);
-
-/// What CMake recorded under `key`, in share/kjudge/cuda.txt.
-std::string configured(const std::string& key);
-
-/// "NVIDIA H100 (9.0, 80 GiB)"
-std::string describe(const GpuInfo& gpu);
+/// "there is no libcufft.so.12 (install ...)"
+std::string library_missing(const std::string& soname);
 
 }  // namespace kj::device

@@ -9,16 +9,6 @@ foreach(kind RUNTIME LIBRARY ARCHIVE)
 endforeach()
 include_directories(..)
 include_directories(SYSTEM "${KJUDGE_CUDA_INCLUDE}")
-add_compile_definitions("KJ_TOOLKIT_HEADERS=\"${KJUDGE_CUDA_INCLUDE}\"")
-
-# A process must load the first two before all else to run a solution built with that sanitizer.
-foreach(name ASAN TSAN UBSAN)
-  string(TOLOWER "lib${name}.so" file)
-  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=${file}
-                  OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
-  file(REAL_PATH "${path}" path)
-  set(KJUDGE_${name}_LIBRARY "${path}" CACHE INTERNAL "")
-endforeach()
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" prelude/*)
 foreach(header IN LISTS headers)
@@ -32,8 +22,7 @@ set_target_properties(kjudge_cuda_rewrite PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "$
 
 add_executable(kjudge_emulate_cuda compiler/main.cpp)
 set_target_properties(kjudge_emulate_cuda PROPERTIES OUTPUT_NAME kjudge-emulate-cuda)
-target_compile_definitions(kjudge_emulate_cuda PRIVATE "KJ_COMPILER=\"${CMAKE_CXX_COMPILER}\"")
-target_link_libraries(kjudge_emulate_cuda PRIVATE kjudge_cuda_rewrite)
+target_link_libraries(kjudge_emulate_cuda PRIVATE kjudge_cuda_rewrite Boost::headers)
 
 add_library(kjudge_hooks STATIC hooks/accesses.cpp)
 target_compile_options(kjudge_hooks PRIVATE -fno-plt)
@@ -42,8 +31,7 @@ file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp)
 add_library(kjudge_cudart SHARED ${sources})
 target_include_directories(kjudge_cudart INTERFACE ..)
 target_include_directories(kjudge_cudart SYSTEM INTERFACE "${KJUDGE_CUDA_INCLUDE}")
-target_compile_definitions(kjudge_cudart PRIVATE "KJ_BACKTRACE_HEADER=\"${backtrace_header}\""
-                           "KJ_TSAN_LIBRARY=\"${KJUDGE_TSAN_LIBRARY}\"" "KJ_UBSAN_LIBRARY=\"${KJUDGE_UBSAN_LIBRARY}\"")
+target_compile_definitions(kjudge_cudart PRIVATE "KJ_BACKTRACE_HEADER=\"${backtrace_header}\"")
 # The toolkit's declarations say nothing of visibility, so the list of exports does.
 set_target_properties(kjudge_cudart PROPERTIES CXX_VISIBILITY_PRESET default LINK_DEPENDS
                       "${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map")
@@ -70,10 +58,8 @@ if(emulator_fftw_FOUND AND EXISTS "${KJUDGE_CUDA_INCLUDE}/cufft.h")
   target_sources(kjudge_cufft PRIVATE libraries/cufft_transform.cpp)
 endif()
 
-find_package(MPI QUIET COMPONENTS C)
 find_path(KJUDGE_NCCL_INCLUDE nccl.h HINTS "${KJUDGE_CUDA_INCLUDE}")
-if(MPI_C_FOUND AND KJUDGE_NCCL_INCLUDE)
-  kjudge_add_stand_in(nccl MPI::MPI_C)
+if(KJUDGE_NCCL_INCLUDE)
+  kjudge_add_stand_in(nccl kjudge_mpi)
   target_include_directories(kjudge_nccl SYSTEM PUBLIC "${KJUDGE_NCCL_INCLUDE}")
-  target_compile_definitions(kjudge_nccl PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()

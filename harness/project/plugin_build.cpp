@@ -15,12 +15,14 @@ fs::path compile_problem(const fs::path& folder) {
   Compilation job{.compiler = compiler[0],
                   .sources = files_in(folder, ".cpp"),
                   .flags = {compiler.begin() + 1, compiler.end()},
-                  .libraries = {library_folder() / "libkjudge_sdk.a", "-lfmt", "-Wl,-z,defs"}};
+                  .libraries = {library_folder() / "libkjudge_sdk.a", "-Wl,-z,defs"}};
   std::erase(job.sources, folder / "starter.cpp");
   // Without contraction, one seed gives the same inputs on every machine.
-  job.flags.insert(job.flags.end(),
-                   {"-std=gnu++20", "-O2", "-ffp-contract=off", "-fno-math-errno", "-g1", "-fPIC",
-                    "-pthread", "-fvisibility=hidden", "-I" + include_folder().string()});
+  job.flags.insert(
+      job.flags.end(),
+      {"-std=gnu++20", "-O2", "-ffp-contract=off", "-fno-math-errno", "-g1", "-fPIC", "-pthread",
+       "-fvisibility=hidden", "-DFMT_HEADER_ONLY=1", "-isystem", vendor_folder() / "sdk-include"});
+  append(job.flags, include_flags());
 #ifdef __SANITIZE_ADDRESS__
   job.libraries.emplace_back("-fsanitize=address,undefined");
 #endif

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "catalog/problems.hpp"
-#include "device/toolkit.hpp"
+#include "device/gpus.hpp"
 #include "sandbox/info.hpp"
 #include "session/builds.hpp"
 #include "session/session.hpp"

@@ -79,7 +79,7 @@ class Heats {
       allowances_s.push_back(runner.left_s);
     }
     if (running.empty()) return;
-    const auto [timed, floor] = measure_with_floor(
+    const auto [timed, floor, why_no_floor] = measure_with_floor(
         task, solutions, job, pool, report_.machine.ceilings, [](int) {}, allowances_s);
     if (timed[0].failure)
       throw std::runtime_error(fmt::format("the anchor could not be timed on {}: {}",
@@ -90,7 +90,8 @@ class Heats {
       record_outcome(result, timed[i], job, task, *solutions[i], pool.settings(), true);
       result.solution = i == 0 ? "anchor" : "entry";
       if (result.failure) continue;
-      add_time(result, task, timed[i], floor);
+      add_time(result, task, *solutions[i], timed[i], floor);
+      if (!floor) result.notes.push_back(why_no_floor);
       add_speedup(result, contest_.anchor, timed[0]);
     }
     for (std::size_t i = 0; i < running.size(); ++i) {

@@ -57,7 +57,8 @@ void add_measures(Placing& placing, const std::vector<Result>& results) {
   for (const Result& result : results) {
     if (!result.time) continue;
     times.push_back(result.time->seconds.median);
-    shares.push_back(result.floor ? result.floor->seconds / times.back() : 0);
+    if (!result.floor || !result.floor->is_launch_bound())
+      shares.push_back(result.floor ? result.floor->seconds / times.back() : 0);
     placing.memory_bytes =
         std::max(placing.memory_bytes, result.usage ? result.usage->extra_memory_bytes : 0);
     placing.prepare_s = std::max(placing.prepare_s, result.usage ? result.usage->prepare_s : 0);

@@ -26,7 +26,7 @@ Grid ranked_grid(const Ranking& ranking) {
          {times_text(one.speedup.median), Tone::bold},
          {times_text(one.speedup.low) + " to " + times_text(one.speedup.high), Tone::dim},
          {seconds_text(one.seconds)},
-         {share_text(one.roofline)},
+         {one.roofline > 0 ? share_text(one.roofline) : ""},
          {bytes_text(one.memory_bytes)},
          {seconds_text(one.prepare_s)},
          {one.is_finalist ? "with the leaders" : "in a group", Tone::dim}});

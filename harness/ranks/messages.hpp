@@ -15,6 +15,9 @@ namespace kj::ranks {
 /// Holds a team's secret. Open MPI passes on variables with this prefix, and srun passes on all.
 inline constexpr const char* secret_variable = "OMPI_KJUDGE_SECRET";
 
+/// Tells an agent its rank, when no launcher does.
+inline constexpr const char* own_rank_variable = "KJUDGE_AGENT_RANK";
+
 /// Gives mpirun alone a folder for its files. MPI_Init refuses to see it.
 inline constexpr const char* launcher_folder_variable = "OMPI_MCA_orte_local_tmpdir_base";
 

@@ -1,4 +1,4 @@
-// The Open MPI that kjudge was built with, and the command that starts agents under it.
+// The machine's Open MPI, what stands in for it on one rank, and the command that starts agents.
 #pragma once
 
 #include "building/build.hpp"
@@ -7,14 +7,23 @@
 
 namespace kj::ranks {
 
+/// True if there can be more than one rank.
+bool has_mpi();
+
 /// Its version. Throws a Failure, `skipped`, that says how to get it.
 std::string mpi_version();
 
-/// With what a source file needs to use mpi.h.
-BuildOptions with_mpi(BuildOptions options);
+/// Builds a solution of a distributed problem, which may use mpi.h.
+void build_with_mpi(Solution& solution, BuildOptions options);
+
+/// False if its one rank is started without Open MPI.
+bool needs_mpi(const Solution& solution, const Settings& settings);
+
+/// Adds what its workers must load to be ranks.
+void make_rank(Solution& solution, const Settings& settings);
 
 /// Starts `settings.ranks` agents that call the judge at one of `addresses`. Throws a Failure,
 /// `skipped`.
-Launch launch_of_agents(const Settings& settings, const Words& addresses);
+Launch launch_of_agents(const Settings& settings, bool uses_mpi, const Words& addresses);
 
 }  // namespace kj::ranks

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device/exclusive_use.hpp"
+#include "ranks/mpi.hpp"
 #include "ranks/sittings.hpp"
 #include "ranks/team.hpp"
 #include "system/clock.hpp"
@@ -11,12 +13,14 @@ namespace kj::ranks {
 // A team whose workers have loaded one solution.
 struct Crew {
   Crew(const Problem& problem, const Solution& solution, const Settings& settings)
-      : team(settings),
+      : team(settings, needs_mpi(solution, settings)),
         places(place_ranks(usable_posts(team.posts(), settings), settings.threads)) {
+    if (device::needs_gpu_alone(solution.environment)) gpu_use.emplace([this] { team.disband(); });
     team.ask([&](int rank) {
       const Place& place = places[rank];
       order::Start start{source_of(problem), solution, settings, place.ranks_on_machine};
       start.settings.cpus = place.cpus;
+      make_rank(start.solution, settings);
       auto& variables = start.solution.environment;
       // Those of torchrun.
       variables.insert({{"RANK", std::to_string(rank)},
@@ -35,6 +39,7 @@ struct Crew {
 
   Team team;
   std::vector<Place> places;
+  std::optional<device::ExclusiveUse> gpu_use;
 };
 
 // Starting MPI is slow, so a crew serves case after case until it fails or the pool goes.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "device/gpus.hpp"
+#include "ranks/mpi.hpp"
 #include "ranks/team.hpp"
 #include "timing/roofline.hpp"
 
@@ -63,7 +65,43 @@ Ceilings measure_hosts(std::int64_t case_bytes, const Settings& settings) {
   return sum;
 }
 
+bool is_on_a_gpu(const Solution& solution) {
+  return solution.device == device::on_gpu && !device::gpus().found.empty();
+}
+
+// By the count that they run on, and then by the default count of their solutions.
+std::map<std::pair<int, int>, ProblemPlan> plans_by_count(const Job& job, const ProblemPlan& plan) {
+  // Solutions that were named are there to be compared, so they keep together.
+  const auto leader = std::ranges::find_if(plan.solutions, [](const Solution& solution) {
+    return solution.is_named && is_on_a_gpu(solution);
+  });
+  std::map<int, std::vector<Solution>> groups;
+  if (!job.rank_counts.empty()) groups[0] = plan.solutions;
+  for (const Solution& solution :
+       job.rank_counts.empty() ? plan.solutions : std::vector<Solution>{})
+    groups[default_ranks(job, leader == plan.solutions.end() ? solution : *leader)].push_back(
+        solution);
+  std::map<std::pair<int, int>, ProblemPlan> plans;
+  for (const auto& [usual, solutions] : groups) {
+    const std::vector<int> counts = usual > 0 ? std::vector{usual} : job.rank_counts;
+    for (const Task& task : plan.tasks) {
+      for (const int count : task.item.ranks > 0 ? std::vector{task.item.ranks} : counts) {
+        plans.try_emplace({count, usual}, ProblemPlan{plan.problem, {}, solutions})
+            .first->second.tasks.push_back(task);
+      }
+    }
+  }
+  return plans;
+}
+
 }  // namespace
+
+int default_ranks(const Job& job, const Solution& solution) {
+  int wanted = 2;
+  if (is_on_a_gpu(solution))
+    wanted = job.build.cuda.gpu ? 1 : static_cast<int>(device::gpus().found.size());
+  return wanted > 1 && (job.settings.has_other_hosts() || has_mpi()) ? wanted : 1;
+}
 
 std::vector<Sitting> sittings_of(const Job& job, const ProblemPlan& plan) {
   std::vector<Sitting> sittings;
@@ -72,18 +110,13 @@ std::vector<Sitting> sittings_of(const Job& job, const ProblemPlan& plan) {
       sittings.emplace_back(Sitting{on_one_rank(job.settings), plan}).settings.threads = threads;
     return sittings;
   }
-  std::map<int, std::vector<Task>> tasks_by_count;
-  for (const Task& task : plan.tasks) {
-    for (const int count : task.item.ranks > 0 ? std::vector{task.item.ranks} : job.rank_counts)
-      tasks_by_count[count].push_back(task);
-  }
-  for (const auto& [count, tasks] : tasks_by_count) {
+  for (const auto& [count, part] : plans_by_count(job, plan)) {
     Settings settings = job.settings;
-    settings.ranks = count;
+    settings.ranks = count.first;
     for (const int threads :
          job.has_thread_counts ? job.thread_counts : std::vector{threads_per_rank(job, settings)}) {
       settings.threads = threads;
-      sittings.push_back({settings, {plan.problem, tasks, plan.solutions}});
+      sittings.push_back({settings, part});
     }
   }
   return sittings;

@@ -15,6 +15,9 @@ struct Sitting {
   ProblemPlan plan;
 };
 
+/// Without --ranks: one for each GPU that a built solution can use, or else 2; but 1 without MPI.
+int default_ranks(const Job& job, const Solution& solution);
+
 /// One for each rank count and thread count. A case with its own "ranks" runs on that count alone,
 /// and a problem that is not distributed runs in one process on this machine.
 std::vector<Sitting> sittings_of(const Job& job, const ProblemPlan& plan);

@@ -47,7 +47,7 @@ std::string machine_id() {
   return std::string(trim(read_if_present("/proc/sys/kernel/random/boot_id")));
 }
 
-Team::Team(Settings settings)
+Team::Team(Settings settings, bool uses_mpi)
     : settings_(std::move(settings)),
       launcher_files_(temporary_folder()),
       links_(settings_.ranks),
@@ -55,7 +55,7 @@ Team::Team(Settings settings)
   if (settings_.ranks > 16) allow_many_descriptors();
   const Listener listener(settings_.has_other_hosts());
   const std::string secret = random_token();
-  Launch launch = launch_of_agents(settings_, listener.addresses());
+  Launch launch = launch_of_agents(settings_, uses_mpi, listener.addresses());
   launch.environment[secret_variable] = secret;
   // srun would pass TMPDIR on, and make the folder on every host.
   launch.environment[settings_.has_other_hosts() ? launcher_folder_variable : "TMPDIR"] =

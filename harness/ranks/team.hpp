@@ -15,7 +15,7 @@ namespace kj::ranks {
 class Team {
  public:
   /// Waits for `settings.ranks` agents. Throws a Failure, `skipped`, if they do not come.
-  explicit Team(Settings settings);
+  explicit Team(Settings settings, bool uses_mpi = true);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team() { disband(); }
@@ -30,6 +30,8 @@ class Team {
   std::vector<Answer> ask_all(const Order& order) {
     return ask([&](int) { return order; });
   }
+  /// Ends its processes.
+  void disband();
 
  private:
   void admit_agents(const Listener& listener, const std::string& secret);
@@ -39,7 +41,6 @@ class Team {
   void gather(Replies& replies, bool is_coupled);
   /// Waits a while, and says which of `descriptors` are readable.
   std::vector<bool> await(const std::vector<int>& descriptors);
-  void disband();
 
   Settings settings_;
   SweptFolder launcher_files_;

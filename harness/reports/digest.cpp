@@ -46,15 +46,17 @@ std::vector<Cell> case_row(const Result& result, const ResultGroup& others, cons
   if (!result.time) return row;
   const Estimate& time = result.time->seconds;
   const Estimate* ratio = result.speedup ? &result.speedup->ratio : nullptr;
-  row.insert(row.end(), {{seconds_text(time.median), Tone::bold},
-                         {seconds_text(time.low) + " to " + seconds_text(time.high), Tone::dim},
-                         {ratio == nullptr ? "" : times_text(ratio->median),
-                          ratio != nullptr && ratio->low > 1 ? Tone::good : Tone::plain},
-                         {times_if_any(over_fastest_peer(result, others))},
-                         {result.floor ? share_text(result.floor->seconds / time.median) : ""},
-                         {result.floor ? result.floor->bound : "", Tone::dim},
-                         {ranks::bytes_sent_text(result)},
-                         {ranks::messages_sent_text(result)}});
+  row.insert(row.end(),
+             {{seconds_text(time.median), Tone::bold},
+              {seconds_text(time.low) + " to " + seconds_text(time.high), Tone::dim},
+              {ratio == nullptr ? "" : times_text(ratio->median),
+               ratio != nullptr && ratio->low > 1 ? Tone::good : Tone::plain},
+              {times_if_any(over_fastest_peer(result, others))},
+              {result.floor ? share_text(result.floor->seconds / time.median) : ""},
+              {result.floor ? result.floor->bound : "", Tone::dim},
+              {result.time->gpu ? seconds_text(result.time->gpu->host_s) : "", Tone::dim},
+              {ranks::bytes_sent_text(result)},
+              {ranks::messages_sent_text(result)}});
   return row;
 }
 
@@ -138,7 +140,7 @@ Grid case_grid(const ResultGroup& results, bool is_verbose) {
   const std::vector<ResultGroup> cases = group_by(results, &Result::case_name);
   const bool placements_differ = group_by(results, placement_of).size() > 1;
   Grid grid{{"case", "on", "solution", "verdict", ">time", ">95% interval", ">speed-up",
-             ">over peer", ">roofline", "bound", ">sent/rank", ">messages"}};
+             ">over peer", ">roofline", "bound", ">host time", ">sent/rank", ">messages"}};
   for (const ResultGroup& group : cases) {
     const bool is_timed =
         std::ranges::any_of(group, [](const Result* result) { return result->time.has_value(); });
@@ -154,20 +156,30 @@ Grid case_grid(const ResultGroup& results, bool is_verbose) {
   return grid;
 }
 
+std::vector<double> roofline_shares(const ResultGroup& timed) {
+  std::vector<double> shares;
+  for (const Result* result : timed) {
+    if (result->floor && result->floor->is_launch_bound()) continue;
+    shares.push_back(result->floor ? result->floor->seconds / result->time->seconds.median : 0);
+  }
+  return shares;
+}
+
 std::vector<Means> means_of(const ResultGroup& results) {
   ResultGroup timed = results;
   std::erase_if(timed, [](const Result* result) { return !result->time; });
   std::vector<Means> means;
   for (const ResultGroup& group :
        group_by(timed, [](const Result& one) { return one.solution + placement_of(one); })) {
-    std::vector<double> speedups, over_peers, shares;
+    std::vector<double> speedups, over_peers;
     for (const Result* result : group) {
       speedups.push_back(result->speedup ? result->speedup->ratio.median : 0);
       over_peers.push_back(over_fastest_peer(*result, timed));
-      shares.push_back(result->floor ? result->floor->seconds / result->time->seconds.median : 0);
     }
+    const std::vector<double> shares = roofline_shares(group);
     means.push_back({group[0], static_cast<int>(group.size()), geometric_mean(speedups),
-                     geometric_mean(over_peers), geometric_mean(shares)});
+                     geometric_mean(over_peers), geometric_mean(shares),
+                     static_cast<int>(shares.size())});
   }
   return means;
 }
@@ -175,7 +187,7 @@ std::vector<Means> means_of(const ResultGroup& results) {
 Grid mean_grid(const ResultGroup& results) {
   const std::vector<Means> means = means_of(results);
   const bool placements_differ = group_by(results, placement_of).size() > 1;
-  Grid grid{{"geometric mean", "on", ">cases", ">speed-up", ">over peer", ">roofline"}};
+  Grid grid{{"geometric mean", "on", ">cases", ">speed-up", ">over peer", ">roofline", ""}};
   if (std::ranges::all_of(means, [](const Means& one) { return one.cases < 2; })) return grid;
   for (const Means& one : means) {
     grid.rows.push_back({{solution_label(*one.solution)},
@@ -183,7 +195,12 @@ Grid mean_grid(const ResultGroup& results) {
                          {std::to_string(one.cases)},
                          {times_if_any(one.speedup), Tone::bold},
                          {times_if_any(one.over_peer)},
-                         {one.roofline > 0 ? share_text(one.roofline) : ""}});
+                         {one.roofline > 0 ? share_text(one.roofline) : ""},
+                         {one.roofline_cases < one.cases
+                              ? "the roofline leaves out " +
+                                    counted(one.cases - one.roofline_cases, "launch-bound case")
+                              : "",
+                          Tone::dim}});
   }
   return grid;
 }

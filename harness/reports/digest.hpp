@@ -55,7 +55,11 @@ struct Means {
   const Result* solution;
   int cases;
   double speedup, over_peer, roofline;
+  int roofline_cases;
 };
+
+/// Of those that are not launch-bound. 0 for one that has no floor.
+std::vector<double> roofline_shares(const ResultGroup& timed);
 
 std::vector<Means> means_of(const ResultGroup& results);
 /// A row for each of those, unless there is only one timed case.

@@ -49,6 +49,18 @@ Samples read_samples(const JsonIn& in) {
   return samples;
 }
 
+std::optional<GpuTiming> read_gpu_timing(const JsonIn& in) {
+  if (!in.exists()) return std::nullopt;
+  return GpuTiming{in["host_s"].non_negative(0),
+                   in["allowance_s"].non_negative(0),
+                   in["replaced_samples"].integer(0),
+                   in["unheld_samples"].integer(0),
+                   in["throttled_samples"].integer(0),
+                   in["retaken_rounds"].integer(0),
+                   in["sm_mhz"].integers(),
+                   in["memory_mhz"].integers()};
+}
+
 void read_time(const JsonIn& in, Result& result) {
   const JsonIn time = in["time"];
   if (!time.exists()) return;
@@ -57,7 +69,8 @@ void read_time(const JsonIn& in, Result& result) {
                  count(time["calls_per_sample"]),
                  time["repeated_content"].flag(false),
                  time["clock"].text("judge"),
-                 time["oversubscribed"].flag(false)};
+                 time["oversubscribed"].flag(false),
+                 read_gpu_timing(time["gpu"])};
   if (const JsonIn speedup = in["speedup"]; speedup.exists()) {
     result.speedup = {speedup["over"].text(), read_ratio(speedup), speedup["over_hash"].text(""),
                       speedup["over_s"].positive(0)};
@@ -128,7 +141,9 @@ GpuInfo read_gpu(const JsonIn& in) {
           in["memory_bytes"].int64(0),
           in["cache_bytes"].int64(0),
           in["driver"].text(""),
-          in["runtime"].text("")};
+          in["runtime"].text(""),
+          in["stated_bytes_per_s"].positive(0),
+          in["compute_mode"].text("")};
 }
 
 MachineInfo read_machine(const JsonIn& in) {

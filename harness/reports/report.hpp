@@ -19,6 +19,18 @@ struct Ranking;
 struct SandboxInfo;
 struct Scope;
 
+/// Of the samples that count. Times are medians, for one call.
+struct GpuTiming {
+  double host_s = 0;
+  double allowance_s = 0;
+  int replaced_samples = 0;
+  int unheld_samples = 0;
+  int throttled_samples = 0;
+  int retaken_rounds = 0;
+  std::vector<int> sm_mhz{};  ///< One for each sample, or none where NVML did not say.
+  std::vector<int> memory_mhz{};
+};
+
 struct Timing {
   Estimate seconds{};  ///< Per call.
   Samples samples{};
@@ -26,6 +38,7 @@ struct Timing {
   bool repeated_content = false;
   std::string clock = "judge";
   bool is_oversubscribed = false;
+  std::optional<GpuTiming> gpu{};
 };
 
 struct Speedup {
@@ -37,9 +50,12 @@ struct Speedup {
 
 struct Floor {
   double seconds = 0;
-  std::string bound{};  ///< "memory" or "compute"
+  std::string bound{};  ///< "memory", "compute", or on a GPU "launch"
   double bytes = 0;
   double operations = 0;
+
+  /// Its share of the roofline then says little, and stays out of means.
+  [[nodiscard]] bool is_launch_bound() const { return bound == "launch"; }
 };
 
 struct Traffic {
@@ -115,6 +131,8 @@ struct GpuInfo {
   std::int64_t cache_bytes = 0;
   std::string driver{};  ///< The newest CUDA version that it supports.
   std::string runtime{};
+  double stated_bytes_per_s = 0;  ///< From its memory's clock and width.
+  std::string compute_mode{};     ///< "default", "exclusive" or "prohibited"
 };
 
 struct MachineInfo {

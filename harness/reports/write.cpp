@@ -20,6 +20,18 @@ void write_failure(JsonOut out, const Failure& failure) {
   }
 }
 
+void write_gpu_timing(JsonOut out, const GpuTiming& gpu) {
+  out.set("host_s", gpu.host_s);
+  out.set("allowance_s", gpu.allowance_s);
+  out.set("replaced_samples", gpu.replaced_samples);
+  out.set("unheld_samples", gpu.unheld_samples);
+  out.set("throttled_samples", gpu.throttled_samples);
+  out.set("retaken_rounds", gpu.retaken_rounds);
+  if (gpu.sm_mhz.empty()) return;
+  out.set("sm_mhz", gpu.sm_mhz);
+  out.set("memory_mhz", gpu.memory_mhz);
+}
+
 void write_time(JsonOut out, const Timing& time) {
   out.set("median_s", time.seconds.median);
   out.set("low_s", time.seconds.low);
@@ -31,6 +43,7 @@ void write_time(JsonOut out, const Timing& time) {
   out.set("repeated_content", time.repeated_content);
   out.set("clock", time.clock);
   if (time.is_oversubscribed) out.set("oversubscribed", true);
+  if (time.gpu) out.object("gpu", [&](JsonOut gpu) { write_gpu_timing(gpu, *time.gpu); });
 }
 
 void write_speedup(JsonOut out, const Speedup& speedup) {
@@ -122,6 +135,8 @@ void write_gpu(JsonOut out, const GpuInfo& gpu) {
   out.set("cache_bytes", gpu.cache_bytes);
   out.set("driver", gpu.driver);
   out.set("runtime", gpu.runtime);
+  if (gpu.stated_bytes_per_s > 0) out.set("stated_bytes_per_s", gpu.stated_bytes_per_s);
+  out.set_if_any("compute_mode", gpu.compute_mode);
 }
 
 void write_kernel(JsonOut out, const KernelInfo& kernel) {

@@ -41,6 +41,8 @@ class LocalArena final : public Arena {
  private:
   friend class LocalContestant;
 
+  void restore_inputs() { maker_.fill(inputs_, static_cast<int>(answers_.size()), label_); }
+
   [[nodiscard]] Answers answers_for(int slot, std::int64_t spots, Noise where) const {
     return {
         plan_.task.outputs,
@@ -58,12 +60,13 @@ class LocalArena final : public Arena {
 
 class LocalContestant final : public Contestant {
  public:
-  LocalContestant(const LocalArena& arena, const Solution& solution, int worker)
+  LocalContestant(LocalArena& arena, const Solution& solution, int worker)
       : arena_(arena),
         solution_(solution),
         seat_(arena.pool_.get(*arena.plan_.task.problem, solution, worker),
               {arena.plan_.task.item.attrs, arena.inputs_, arena.plan_.task.outputs,
-               arena.plan_.slots, arena.plan_.placement, solution.language == Language::python},
+               arena.plan_.slots, arena.plan_.placement, solution.language == Language::python,
+               solution.compiles},
               arena.pool_.settings()) {
     try {
       seat_.prepare();
@@ -74,15 +77,13 @@ class LocalContestant final : public Contestant {
   }
 
   Sample sample(int calls) override {
-    seat_.get_ready(calls, arena_.maker_.secret("poison " + arena_.label_));
-    Sample sample{seat_.run(calls, arena_.maker_.secret("glimpse " + arena_.label_))};
-    seat_.collect(calls);
-    save_if_asked();
-    for (int slot = 0; slot < calls; ++slot)
-      sample.error_ratio = std::max(sample.error_ratio, compare(arena_.answers_[slot], slot));
-    // The outputs count only if nothing could have gone on writing them after the clock stopped.
-    seat_.worker().require_idle();
-    return sample;
+    try {
+      return checked_sample(calls);
+    } catch (const Failure&) {
+      // The other solutions are still to run on them.
+      if (!seals_hold()) arena_.restore_inputs();
+      throw;
+    }
   }
 
   void check_whole(int calls) override {
@@ -98,6 +99,18 @@ class LocalContestant final : public Contestant {
   }
 
  private:
+  Sample checked_sample(int calls) {
+    seat_.get_ready(calls, arena_.maker_.secret("poison " + arena_.label_));
+    Sample sample = seat_.run(calls, arena_.maker_.secret("glimpse " + arena_.label_));
+    seat_.collect(calls);
+    save_if_asked();
+    for (int slot = 0; slot < calls; ++slot)
+      sample.error_ratio = std::max(sample.error_ratio, compare(arena_.answers_[slot], slot));
+    // The outputs count only if nothing could have gone on writing them after the clock stopped.
+    seat_.worker().require_idle();
+    return sample;
+  }
+
   void save_if_asked() const {
     const std::string& folder = arena_.pool_.settings().save_outputs;
     if (folder.empty() || arena_.label_ != check_label("")) return;
@@ -117,7 +130,7 @@ class LocalContestant final : public Contestant {
     }
   }
 
-  const LocalArena& arena_;
+  LocalArena& arena_;
   const Solution& solution_;
   Seat seat_;
 };

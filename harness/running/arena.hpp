@@ -9,6 +9,7 @@
 #include "cases/task.hpp"
 #include "catalog/solutions.hpp"
 #include "reports/report.hpp"
+#include "running/sample.hpp"
 #include "running/worker_pool.hpp"
 #include "tensors/buffers.hpp"
 
@@ -24,11 +25,6 @@ struct Content {
   bool check_whole = true;  ///< Else outputs are checked whole only where that is cheap.
   std::string fill{};       ///< If set, replaces that of every input.
   double spot_share = 1;    ///< Of the usual number of spot checks.
-};
-
-struct Sample {
-  double seconds = 0;                   ///< For all the calls.
-  std::optional<double> error_ratio{};  ///< The worst of error / bound, for inexact outputs.
 };
 
 /// One solution, prepared for the arena's case.

@@ -52,7 +52,8 @@ std::unique_ptr<Worker> begin_loading(const Problem& problem, const Solution& so
   auto worker = std::make_unique<Worker>(
       launch, settings,
       settings.sandbox ? std::optional(for_worker(*settings.sandbox, solution)) : std::nullopt);
-  const Descriptor order = to_file(LoadOrder{solution.loadable, settings.used_cpus(), extensions});
+  const Descriptor order =
+      to_file(LoadOrder{solution.loadable, settings.used_cpus(), solution.libraries, extensions});
   worker->ask_early({Step::load}, std::array{order.get()});
   return worker;
 }

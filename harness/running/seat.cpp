@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "device/clocks.hpp"
+#include "device/cross_check.hpp"
 #include "system/files.hpp"
 #include "system/process_group.hpp"
 
@@ -17,12 +19,15 @@ namespace {
 
 // Mapping and unmapping gigabytes is the harness's own work, which --timeout is not meant for.
 constexpr double least_setup_timeout_s = 60;
+constexpr double least_compile_timeout_s = 300;
+constexpr int hand_over_runs = 3;
 
 std::vector<TensorPlace> places_in(const Buffers& buffers) {
   std::vector<TensorPlace> places(buffers.specs().size());
   for (std::size_t i = 0; i < places.size(); ++i) {
     const Buffers::Window& window = buffers.windows()[i];
-    places[i] = {buffers.specs()[i], window.start, window.size, window.slots};
+    places[i] = {buffers.specs()[i], buffers.specs()[i].span_bytes(), window.start, window.size,
+                 window.slots};
   }
   return places;
 }
@@ -80,7 +85,8 @@ Seat::Seat(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings)
       settings_(std::move(settings)),
       inputs_(plan.inputs),
       outputs_(Role::output, plan.outputs, plan.slots, plan.placement),
-      may_return_outputs_(plan.may_return_outputs) {
+      may_return_outputs_(plan.may_return_outputs),
+      compiles_(plan.compiles) {
   const Descriptor setup =
       to_file(describe_setup(plan.attrs, inputs_, outputs_, plan.slots, settings_.threads));
   const Descriptor returned =
@@ -96,11 +102,22 @@ Seat::Seat(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings)
   resident_before_bytes_ = memory_of(worker_->id()).resident_bytes;
 }
 
-void Seat::prepare() { usage_.prepare_s = ask({Step::prepare}).seconds; }
+void Seat::prepare() {
+  usage_.prepare_s = ask({Step::prepare}).seconds;
+  if (worker_->gpu_bus_id().empty()) return;
+  std::vector<double> times_s(hand_over_runs);
+  for (double& time_s : times_s) {
+    const Request nothing = run_on_device(0);
+    const Worker::Answer answer = ask(nothing);
+    time_s = answer.seconds - device::believed_hold_s(answer.reply.times, nothing.hold_s);
+  }
+  hand_over_s_ = std::max(median(times_s), 0.0);
+}
 
 void Seat::get_ready(int calls, Noise poison) {
   std::memset(returned_.data(), 0, returned_.size());
   outputs_.poison(calls, poison);
+  if (!seals_hold()) inputs_fingerprint_ = inputs_.fingerprint(calls);
   if (worker_->is_on_device()) {
     ask({Step::send, calls});
     if (settings_.cache == CacheRule::cold) ask({Step::flush});
@@ -110,22 +127,33 @@ void Seat::get_ready(int calls, Noise poison) {
   inputs_.apply(settings_.cache, calls);
 }
 
-double Seat::run(int calls, Noise where) {
+Sample Seat::run(int calls, Noise where) {
   if (!worker_->is_on_device()) {
     const Glimpse glimpse(outputs_, calls, where, worker_->id(), returned_addresses(calls));
-    return ask({Step::run, calls}, {}, glimpse).seconds;
+    return {ask({Step::run, calls}, {}, glimpse).seconds};
   }
-  const Worker::Answer answer = ask({Step::run, calls});
-  return cross_check_.believe(answer.reply.device_s, answer.seconds,
-                              [&] { return ask({Step::fetch, 0}).seconds; });
+  const Request request = run_on_device(calls);
+  const Worker::Answer answer = ask(request);
+  auto [seconds, gpu] =
+      device::cross_check(answer.reply.times, {answer.seconds, request.hold_s, hand_over_s_});
+  if (!worker_->gpu_bus_id().empty()) gpu.clocks = device::read_clocks(worker_->gpu_bus_id());
+  return {.seconds = seconds, .gpu = gpu};
+}
+
+Request Seat::run_on_device(int calls) const {
+  return {Step::run, calls,
+          device::hold_limit_s(calls, may_return_outputs_, settings_.sandbox != nullptr)};
 }
 
 void Seat::collect(int calls) {
+  has_run_ = true;
   if (worker_->is_on_device()) {
     ask({Step::fetch, calls});
   } else {
     fetch_returned(calls);
   }
+  if (!seals_hold() && inputs_.fingerprint(calls) != inputs_fingerprint_)
+    throw Failure{Verdict::violation, "it wrote to a read-only input", worker_->output()};
   if (const auto where = outputs_.damaged_canary(calls)) {
     throw Failure{Verdict::violation, "it wrote out of bounds, " + *where, worker_->output()};
   }
@@ -138,14 +166,20 @@ void Seat::release() {
   if (worker_->is_alive()) ask({Step::release});
 }
 
-Worker::Answer Seat::ask(Request request, std::span<const int> files, const Glimpse& outputs) {
+double Seat::timeout_for(Request request) const {
   // A batch is sized to take milliseconds, so it gets the time of one call, and a margin.
-  double timeout_s = settings_.timeout_s + 1e-3 * request.calls;
-  if (request.calls <= 2) timeout_s = settings_.timeout_s * std::max(request.calls, 1);
+  const double timeout_s = request.calls <= 2 ? settings_.timeout_s * std::max(request.calls, 1)
+                                              : settings_.timeout_s + 1e-3 * request.calls;
   if (request.step == Step::setup || request.step == Step::send || request.step == Step::fetch)
-    timeout_s = std::max(timeout_s, least_setup_timeout_s);
+    return std::max(timeout_s, least_setup_timeout_s);
+  return request.step == Step::run && compiles_ && !has_run_
+             ? std::max(timeout_s, least_compile_timeout_s)
+             : timeout_s;
+}
+
+Worker::Answer Seat::ask(Request request, std::span<const int> files, const Glimpse& outputs) {
   try {
-    return worker_->ask(request, timeout_s, files, outputs);
+    return worker_->ask(request, timeout_for(request), files, outputs);
   } catch (const MemoryFault& fault) {
     throw explain(fault);
   }

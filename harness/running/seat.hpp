@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "device/cross_check.hpp"
 #include "reports/report.hpp"
+#include "running/sample.hpp"
 #include "running/worker.hpp"
 #include "tensors/buffers.hpp"
 
@@ -24,6 +24,7 @@ class Seat {
     int slots;
     Placement placement;
     bool may_return_outputs;  ///< As a Python solution may, instead of filling those it is given.
+    bool compiles = false;    ///< See Solution.
   };
 
   /// Has the worker map the memory.
@@ -34,7 +35,7 @@ class Seat {
   void get_ready(int calls, Noise poison);
   /// The time for `calls` calls: the judge's, or on a device that of its events.
   /// `where` chooses the places at which the outputs must be finished by then.
-  double run(int calls, Noise where);
+  Sample run(int calls, Noise where);
   /// Fetches the outputs that were returned, and checks the canaries.
   void collect(int calls);
   /// Frees the worker for another case, if it is alive.
@@ -46,6 +47,8 @@ class Seat {
 
  private:
   Worker::Answer ask(Request request, std::span<const int> files = {}, const Glimpse& outputs = {});
+  [[nodiscard]] double timeout_for(Request request) const;
+  [[nodiscard]] Request run_on_device(int calls) const;
   [[nodiscard]] Failure explain(const MemoryFault& fault) const;
   [[nodiscard]] std::span<const std::uint64_t> returned_addresses(int calls) const;
   void fetch_returned(int calls);
@@ -55,12 +58,15 @@ class Seat {
   const Buffers& inputs_;
   Buffers outputs_;
   bool may_return_outputs_;
+  bool compiles_;
   Mapping returned_;
   std::uint64_t input_base_ = 0;
   std::uint64_t output_base_ = 0;
   std::int64_t resident_before_bytes_ = 0;
   Usage usage_;
-  device::CrossCheck cross_check_;
+  double hand_over_s_ = 0;                ///< On a GPU.
+  std::uint64_t inputs_fingerprint_ = 0;  ///< Only where seals do not hold.
+  bool has_run_ = false;
 };
 
 }  // namespace kj

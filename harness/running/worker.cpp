@@ -7,10 +7,12 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <utility>
 
 #include "device/layout.hpp"
 #include "system/clock.hpp"
+#include "system/cpu_clock.hpp"
 #include "system/files.hpp"
 #include "system/interrupt.hpp"
 #include "system/process_group.hpp"
@@ -61,6 +63,7 @@ Worker::Worker(Launch launch, const Settings& settings, std::optional<Sandbox> s
   const Descriptor workers_end(ends[1]);
   launch.channel = workers_end.get();
   launch.environment.merge(settings.thread_environment());
+  if (device::needs_gpu_alone(launch.environment)) gpu_use_.emplace([this] { process_.reset(); });
   process_.emplace(sandbox ? enclosure_.emplace(std::move(*sandbox)).confine(launch) : launch);
 }
 
@@ -103,6 +106,8 @@ Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const in
   if (reply.status == Status::ok) {
     if (outputs.take() != on_the_clock)
       throw fail(Verdict::violation, "it went on writing its outputs after it had returned");
+    if (request.step == Step::load)
+      gpu_bus_id_.assign(reply.bus_id.data(), strnlen(reply.bus_id.data(), reply.bus_id.size()));
     return answer;
   }
   reply.message.back() = '\0';
@@ -190,8 +195,9 @@ void Worker::require_idle() {
   if (!children_cpu_s_.empty()) {
     for (const pid_t member : group_members(id())) {
       if (member == id()) continue;
-      has_run = has_run || !children_cpu_s_.contains(member) ||
-                cpu_time_s(member) > children_cpu_s_[member] + child_cpu_slack_s;
+      has_run =
+          has_run || !children_cpu_s_.contains(member) ||
+          cpu_time_s(member) > children_cpu_s_[member] + child_cpu_slack_s + cpu_clock_tick_s();
     }
   }
   if (const std::optional<Ending> ending = process_->ending()) throw failure_of_ending(*ending);
@@ -223,8 +229,9 @@ void Worker::require_within_limits(const std::vector<pid_t>& members) {
     const Memory memory = memory_of(member);
     bytes += memory.private_bytes + std::max<std::int64_t>(memory.shared_bytes - shared_bytes_, 0);
   }
-  // That counts a page again in each child that shares it. The exact sum is slower to get.
-  if (bytes > settings_.memory_limit_bytes && members.size() > 1) {
+  // That counts a page again in each child that shares it, and on gVisor counts files. The exact
+  // sum is slower to get.
+  if (bytes > settings_.memory_limit_bytes && (members.size() > 1 || !has_memory_by_kind())) {
     bytes = -shared_bytes_;
     for (const pid_t member : members) bytes += proportional_bytes(member);
   }

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "device/exclusive_use.hpp"
 #include "reports/failure.hpp"
 #include "running/glimpse.hpp"
 #include "running/settings.hpp"
@@ -50,6 +51,8 @@ class Worker {
   [[nodiscard]] pid_t id() const { return process_->id(); }
   /// True if its tensors are on a CUDA device.
   [[nodiscard]] bool is_on_device() const { return is_on_device_; }
+  /// The PCI address of its first GPU. Empty on the CPU and on the emulator.
+  [[nodiscard]] const std::string& gpu_bus_id() const { return gpu_bus_id_; }
   /// The end of what it has printed since the last Step::setup.
   [[nodiscard]] const std::string& output() const { return output_; }
 
@@ -69,7 +72,9 @@ class Worker {
   bool is_on_device_;
   Descriptor channel_;
   std::optional<Enclosure> enclosure_;
+  std::optional<device::ExclusiveUse> gpu_use_;
   std::optional<Process> process_;
+  std::string gpu_bus_id_;
   std::string output_;
   std::int64_t printed_bytes_ = 0;
   std::int64_t shared_bytes_ = 0;

@@ -19,7 +19,9 @@ void WorkerPool::start_together(const Problem& problem,
     }
   };
   for (const Solution* solution : solutions) {
-    if (!solution->is_shipped || !is_slow_to_start(*solution)) continue;
+    if (!solution->is_shipped || !is_slow_to_start(*solution) ||
+        device::needs_gpu_alone(solution->environment))
+      continue;
     for (int number = first; number <= last; ++number) {
       const Key key = key_of(*solution, number);
       if (kept_.contains(key) || loading.contains(key)) continue;

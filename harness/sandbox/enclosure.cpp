@@ -56,6 +56,7 @@ Launch confined(Launch launch, const Sandbox& sandbox, const fs::path& scratch) 
                   std::to_string(sandbox.info.limits.scratch_bytes)};
   const std::set<fs::path> hidden = real_paths(sandbox.hidden);
   for (const fs::path& path : real_paths(sandbox.readable)) admit_around(path, hidden, arguments);
+  for (const fs::path& path : sandbox.listable) append(arguments, {"--list", path});
   for (const fs::path& path : sandbox.writable)
     arguments.insert(arguments.end(), {"--write", path});
   for (const fs::path& path : sandbox.devices)

@@ -2,28 +2,13 @@
 
 #include <algorithm>
 
+#include "device/gpus.hpp"
 #include "device/toolkit.hpp"
 #include "system/paths.hpp"
 #include "system/process.hpp"
 
 namespace kj {
 namespace {
-
-void admit(Paths& paths, const Paths& more) { paths.insert(paths.end(), more.begin(), more.end()); }
-
-// Those parts of an installation that hold programs. A prefix such as ~/.local also holds data.
-Paths program_folders(const fs::path& prefix) {
-  Paths folders;
-  std::error_code absent;
-  for (const fs::path& entry : fs::directory_iterator(prefix, absent)) {
-    const std::string name = entry.filename();
-    if (name.ends_with("-linux-gnu") || contains({"bin", "sbin", "lib", "lib32", "lib64", "libexec",
-                                                  "include", "nvvm", "targets", "pyvenv.cfg"},
-                                                 name))
-      folders.push_back(entry);
-  }
-  return folders;
-}
 
 Paths folders_of_program(const fs::path& program) {
   std::error_code absent;
@@ -36,7 +21,9 @@ Paths gpu_devices() {
   Paths devices;
   std::error_code absent;
   for (const fs::path& entry : fs::directory_iterator("/dev", absent)) {
-    if (entry.filename().string().starts_with("nvidia")) devices.push_back(entry);
+    // dxg is the GPU under WSL.
+    if (entry.filename().string().starts_with("nvidia") || entry.filename() == "dxg")
+      devices.push_back(entry);
   }
   return devices;
 }
@@ -51,17 +38,32 @@ void pass_on(Sandbox& sandbox, const Words& prefixes) {
 
 }  // namespace
 
+Paths program_folders(const fs::path& prefix) {
+  Paths folders;
+  std::error_code absent;
+  for (const fs::path& entry : fs::directory_iterator(prefix, absent)) {
+    const std::string name = entry.filename();
+    if (name.ends_with("-linux-gnu") || contains({"bin", "sbin", "lib", "lib32", "lib64", "libexec",
+                                                  "include", "nvvm", "targets", "pyvenv.cfg"},
+                                                 name))
+      folders.push_back(entry);
+  }
+  return folders;
+}
+
 Sandbox base_sandbox(const SandboxInfo& info, const fs::path& scratch_parent) {
   Sandbox sandbox{.info = info, .scratch_parent = scratch_parent};
   for (const char* prefix : {"/", "/usr", "/usr/local"})
-    admit(sandbox.readable, program_folders(prefix));
-  admit(sandbox.readable,
-        {"/usr/share", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/localtime",
-         "/etc/openmpi", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices", "/sys/bus",
-         "/sys/class", "/sys/kernel/mm", "/sys/fs/cgroup", "/dev/random", "/dev/urandom",
-         library_folder(), include_folder() / "kjudge", share_folder() / "include/common"});
-  admit(sandbox.readable, folders_of_program(device::configured("nvcc")));
-  admit(sandbox.readable, {info.allowed_reads.begin(), info.allowed_reads.end()});
+    append(sandbox.readable, program_folders(prefix));
+  append(
+      sandbox.readable,
+      {"/usr/share", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/localtime",
+       "/etc/openmpi", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices", "/sys/bus",
+       "/sys/class", "/sys/kernel/mm", "/sys/fs/cgroup", "/dev/random", "/dev/urandom",
+       library_folder(), include_folder() / "kjudge", share_folder() / "include/common"});
+  for (const fs::path& toolkit : device::installed_toolkits())
+    append(sandbox.readable, program_folders(toolkit));
+  append(sandbox.readable, {info.allowed_reads.begin(), info.allowed_reads.end()});
   sandbox.devices = {"/dev/null", "/dev/zero", "/dev/full"};
   // An entry could otherwise hand in the shipped kernel, or the reference, as its own.
   sandbox.hidden = {library_folder() / "solutions",
@@ -76,32 +78,41 @@ Sandbox base_sandbox(const SandboxInfo& info, const fs::path& scratch_parent) {
   return sandbox;
 }
 
-Sandbox for_compiler(Sandbox sandbox, const fs::path& compiler, const fs::path& source) {
+Sandbox for_compiler(Sandbox sandbox, const fs::path& compiler, const Solution& solution) {
   if (!compiler.string().starts_with(library_folder().string()))
-    admit(sandbox.readable, folders_of_program(compiler));
-  sandbox.readable.push_back(source);
+    append(sandbox.readable, folders_of_program(compiler));
+  sandbox.readable.push_back(solution.source);
+  append(sandbox.readable, solution.readable);
   sandbox.variables["PATH"].insert(0, compiler.parent_path().string() + ":");
   sandbox.address_space_bytes = sandbox.info.limits.compiler_memory_bytes;
   return sandbox;
 }
 
 Sandbox for_worker(Sandbox sandbox, const Solution& solution) {
-  admit(sandbox.readable, {solution.loadable, solution.source});
-  admit(sandbox.readable, solution.readable);
+  append(sandbox.readable, {solution.loadable, solution.source});
+  append(sandbox.readable, solution.readable);
+  // Python must list the folders that it imports from, and a wheel puts hidden ones inside them.
+  for (const fs::path& folder : solution.readable) {
+    if (is_below(library_folder(), fs::weakly_canonical(folder)))
+      sandbox.listable.push_back(folder);
+  }
+  if (sandbox.info.landlock_abi < 2) sandbox.variables["KJUDGE_MOVE_BY_COPY"] = "1";
   if (solution.device == device::on_gpu) {
-    admit(sandbox.devices, gpu_devices());
+    append(sandbox.devices, gpu_devices());
     // The driver names its threads through /proc.
     sandbox.devices.emplace_back("/proc/self/task");
-    admit(sandbox.readable,
-          {"/proc/driver/nvidia", "/proc/devices", "/proc/sys/vm/mmap_min_addr", "/sys/module"});
+    append(sandbox.readable,
+           {"/proc/driver/nvidia", "/proc/driver/nvidia-uvm", "/proc/driver/nvidia-caps",
+            "/usr/lib/wsl", "/proc/devices", "/proc/sys/vm/mmap_min_addr", "/sys/module"});
     pass_on(sandbox, {"CUDA_VISIBLE_DEVICES=", "CUDA_DEVICE_ORDER="});
     sandbox.starts_with_sockets = true;
   }
   if (solution.environment.contains("KJUDGE_RENDEZVOUS")) {
-    admit(sandbox.readable, {"/etc/hosts", "/etc/nsswitch.conf"});
+    append(sandbox.readable, {"/etc/hosts", "/etc/nsswitch.conf"});
     pass_on(sandbox, {"OMPI_", "PMIX_", "PMI_", "OPAL_", "SLURM_", "GLOO_"});
     // Ranks may not read each other's memory, and have no use for the launcher's files.
     sandbox.variables["OMPI_MCA_btl_vader_single_copy_mechanism"] = "none";
+    sandbox.variables["OMPI_MCA_smsc"] = "^cma";  // The same, in Open MPI 5.
     sandbox.variables["OMPI_MCA_orte_create_session_dirs"] = "0";
     sandbox.variables["PMIX_MCA_gds"] = "hash";
     sandbox.starts_with_sockets = true;
@@ -119,9 +130,9 @@ void admit_interpreter(Solution& solution) {
     throw Failure{Verdict::skipped, solution.interpreter.string() + " does not start"};
   solution.interpreter = words[1];
   solution.environment["PYTHONUSERBASE"] = words[2];
-  admit(solution.readable, program_folders(words[3]));
-  admit(solution.readable, program_folders(words[4]));
-  admit(solution.readable, {words.begin() + 5, words.end()});
+  append(solution.readable, program_folders(words[3]));
+  append(solution.readable, program_folders(words[4]));
+  append(solution.readable, {words.begin() + 5, words.end()});
 }
 
 }  // namespace kj

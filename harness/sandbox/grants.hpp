@@ -6,11 +6,13 @@
 
 namespace kj {
 
+/// Those parts of an installation that hold programs. A prefix such as ~/.local also holds data.
+Paths program_folders(const fs::path& prefix);
+
 /// The system's programs and libraries, kjudge's headers and workers, and `info.allowed_reads`.
 Sandbox base_sandbox(const SandboxInfo& info, const fs::path& scratch_parent);
 
-/// `source` is a file, or the folder of a solution.
-Sandbox for_compiler(Sandbox sandbox, const fs::path& compiler, const fs::path& source);
+Sandbox for_compiler(Sandbox sandbox, const fs::path& compiler, const Solution& solution);
 
 Sandbox for_worker(Sandbox sandbox, const Solution& solution);
 

@@ -10,14 +10,13 @@
 
 namespace kj {
 
-using Paths = std::vector<fs::path>;
-
 /// Plain data, which travels to the agents of ranks. A job has one, which is copied and widened for
 /// each compilation and worker (sandbox/grants.hpp).
 struct Sandbox {
   SandboxInfo info{};
   Paths readable{};
-  Paths hidden{};  ///< Cut out of any of `readable` that lies above them.
+  Paths hidden{};    ///< Cut out of any of `readable` that lies above them.
+  Paths listable{};  ///< The names below these can be read, hidden or not.
   Paths writable{};
   Paths devices{};
   fs::path scratch_parent{};  ///< Goes when the judge does.

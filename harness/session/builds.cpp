@@ -7,8 +7,8 @@ namespace kj {
 
 void build_for(Solution& solution, const Problem& problem, const Job& job) {
   if (!solution.loadable.empty()) return;
-  build_solution(solution, problem.distribution ? ranks::with_mpi(job.build) : job.build);
-  device::place(solution, problem, job.build.cuda, job.settings);
+  (problem.distribution ? ranks::build_with_mpi : build_solution)(solution, job.build);
+  device::place(solution, problem, job.build, job.settings);
   require_device(job.selection.scope.get(), solution);
 }
 

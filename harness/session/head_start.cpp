@@ -15,7 +15,9 @@ void HeadStart::begin(const ProblemPlan& next) {
   for (Solution solution : next.solutions) {
     if (!solution.is_shipped || solution.language != Language::python) continue;
     build_for(solution, *next.problem, job_);
-    if (solution.unusable || !device::is_chosen(solution, job_.build.cuda)) continue;
+    if (solution.unusable || !device::is_chosen(solution, job_.build.cuda) ||
+        device::needs_gpu_alone(solution.environment))
+      continue;
     loading_.emplace_back(solution, begin_loading(*next.problem, solution, settings_));
   }
 }

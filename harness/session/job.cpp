@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cases/built_in.hpp"
 #include "system/paths.hpp"
 
 namespace kj {
@@ -25,7 +26,8 @@ std::string repeat_command(const Job& job, const Task& task, const Solution& sol
   // All the files, since the name of a case that shares one depends on those before it.
   for (const std::string& file : job.selection.case_files)
     words.insert(words.end(), {"--case", file});
-  if (job.selection.suite == Suite::full) words.insert(words.end(), {"--suite", "full"});
+  if (job.selection.suite != Suite::quick)
+    append(words, {"--suite", suite_names()[static_cast<int>(job.selection.suite)]});
   words.insert(words.end(),
                {"--filter", pattern_for(task.item.name), "--seed", std::to_string(settings.seed),
                 "--threads", std::to_string(settings.threads)});
@@ -35,8 +37,8 @@ std::string repeat_command(const Job& job, const Task& task, const Solution& sol
   if (timed)
     words.insert(words.end(), {"--workers", std::to_string(job.schedule.workers), "--rounds",
                                std::to_string(job.schedule.rounds)});
-  if (timed && job.schedule.sample_s != usual_sample_s)
-    words.insert(words.end(), {"--sample", fmt::format("{}", job.schedule.sample_s)});
+  if (timed && job.schedule.sample_s)
+    words.insert(words.end(), {"--sample", fmt::format("{}", *job.schedule.sample_s)});
   for (std::string& word : words) word = shell_word(word);
   return join(words, " ");
 }

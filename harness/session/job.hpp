@@ -17,7 +17,7 @@ struct Job {
   Settings settings;  ///< Its `threads` takes each of `thread_counts` in turn.
   std::vector<int> thread_counts;
   bool has_thread_counts = false;  ///< Else ranks share out the default.
-  std::vector<int> rank_counts;
+  std::vector<int> rank_counts;    ///< Empty for the default.
   Schedule schedule;
   bool is_thrifty = false;  ///< See WorkerPool.
   bool timed = false;

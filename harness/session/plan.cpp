@@ -9,6 +9,7 @@
 #include "catalog/problems.hpp"
 #include "checking/vet.hpp"
 #include "scope/narrowing.hpp"
+#include "shrinking/scaling.hpp"
 #include "system/errors.hpp"
 #include "system/pattern.hpp"
 
@@ -37,6 +38,17 @@ void add_case_files(const Selection& selection, std::vector<ProblemPlan>& plans)
     if (plan.tasks.empty())
       throw UsageError(fmt::format("{}: there is no case for {}{}", files, plan.problem->name,
                                    selection.scope ? " inside the scope" : ""));
+  }
+}
+
+void scale_down(const Selection& selection, std::vector<Task>& tasks) {
+  const auto fits = [&](const Task& task) {
+    return (!selection.max_bytes ||
+            task.input_bytes() + task.output_bytes() <= *selection.max_bytes) &&
+           (!selection.max_work || task.work() <= *selection.max_work);
+  };
+  for (Task& task : tasks) {
+    if (task.file.empty() && task.expect.empty()) task = scaled_down(std::move(task), fits);
   }
 }
 
@@ -87,6 +99,7 @@ std::vector<ProblemPlan> plan_cases(const Selection& selection, std::uint64_t se
     for (ProblemPlan& plan : plans)
       plan.tasks =
           built_in_tasks(*plan.problem, selection.suite, seed, random_cases, selection.scope.get());
+    for (ProblemPlan& plan : plans) scale_down(selection, plan.tasks);
     std::erase_if(plans, [](const ProblemPlan& plan) { return plan.tasks.empty(); });
     if (plans.empty())
       throw UsageError("no case lies inside the scope: " +

@@ -22,6 +22,9 @@ struct Selection {
   std::optional<int> random_cases;
   std::shared_ptr<const Scope> scope{};
   std::string precision{};
+  /// Built-in cases are scaled down to these: Task::input_bytes() and output_bytes(), and work().
+  std::optional<std::int64_t> max_bytes{};
+  std::optional<double> max_work{};
 };
 
 struct ProblemPlan {

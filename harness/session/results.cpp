@@ -4,7 +4,9 @@
 
 #include "cases/saving.hpp"
 #include "device/ceilings.hpp"
-#include "device/toolkit.hpp"
+#include "device/exclusive_use.hpp"
+#include "device/gpu_timing.hpp"
+#include "device/gpus.hpp"
 #include "ranks/sittings.hpp"
 #include "shrinking/shrink.hpp"
 #include "system/hash.hpp"
@@ -39,11 +41,14 @@ void record_outcome(Result& result, const Outcome& outcome, const Job& job, cons
   result.repeat = repeat_command(job, task, solution, settings, was_timed);
 }
 
-void add_time(Result& result, const Task& task, const Timed& timed,
+void add_time(Result& result, const Task& task, const Solution& solution, const Timed& timed,
               const std::optional<Floor>& floor) {
   result.time = {estimate(timed.samples), timed.samples, timed.calls, task.has_given_input()};
   result.floor = floor;
-  if (result.device == device::on_gpu) result.time->clock = device::clock_name;
+  if (result.device == device::on_gpu)
+    device::add_gpu_timing(result, timed.gpu_samples, timed.retaken_rounds);
+  if (device::needs_gpu_alone(solution.environment))
+    result.notes.emplace_back("timed in turn with the others, as the GPU is in exclusive mode");
   ranks::annotate_time(result);
   if (task.has_given_input())
     result.notes.emplace_back("timed on repeated content, because the case gives its values");
@@ -64,26 +69,35 @@ Measured measure_with_floor(const Task& task, const std::vector<const Solution*>
                             std::vector<double> allowances_s) {
   const Settings& settings = pool.settings();
   const Cost cost = task.problem->cost(task.item);
-  Measured measured{std::vector<Timed>(solutions.size()), {}};
-  try {
+  Measured measured;
+  std::optional<Gauge> gauge;
+  Prospect prospect{.rough_s = rough_time_s(task, *solutions[0], settings),
+                    .allowances_s = std::move(allowances_s),
+                    .sample_s = job.schedule.sample_s};
+  // A time does not need a floor.
+  const auto gauging = [&](const auto& step) {
+    try {
+      step();
+    } catch (const Failure& failure) {
+      measured.why_no_floor = failure.cause;
+      gauge.reset();
+    }
+  };
+  gauging([&] {
     const auto bytes = static_cast<std::int64_t>(cost.bytes_read + cost.bytes_written);
-    const Ceilings ceilings = solutions[0]->device == device::on_gpu
-                                  ? device::gpu_ceilings(bytes, job.build.cuda, settings, known)
-                                  : ranks::ceilings_of_ranks(bytes, settings, known);
-    Gauge gauge(cost, task.item.inputs.empty() ? DType::float32 : task.item.inputs[0].spec.dtype,
-                ceilings, settings);
-    Prospect prospect{.rough_s = gauge.floor().seconds,
-                      .allowances_s = std::move(allowances_s),
-                      .sample_s = job.schedule.sample_s};
-    measured.timed = time_task(task, solutions, pool, job.schedule, prospect, [&](int round) {
-      on_round(round);
-      gauge.sample();
-      prospect.floor_s = gauge.floor().seconds;
-    });
-    measured.floor = gauge.floor();
-  } catch (const Failure& common) {
-    for (Timed& one : measured.timed) one.failure = common;
-  }
+    gauge.emplace(cost, task.item.inputs.empty() ? DType::float32 : task.item.inputs[0].spec.dtype,
+                  solutions[0]->device == device::on_gpu
+                      ? device::gpu_ceilings(bytes, job.build, settings, known)
+                      : ranks::ceilings_of_ranks(bytes, settings, known),
+                  settings);
+    prospect.rough_s = gauge->floor().seconds;
+  });
+  measured.timed = time_task(task, solutions, pool, job.schedule, prospect, [&](int round) {
+    on_round(round);
+    if (gauge) gauging([&] { gauge->sample(); });
+    if (gauge) prospect.floor_s = gauge->floor().seconds;
+  });
+  if (gauge) measured.floor = gauge->floor();
   return measured;
 }
 

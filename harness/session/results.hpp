@@ -11,7 +11,7 @@ Result blank_result(const Task& task, const Solution& solution, const Settings& 
 void record_outcome(Result& result, const Outcome& outcome, const Job& job, const Task& task,
                     const Solution& solution, const Settings& settings, bool was_timed);
 
-void add_time(Result& result, const Task& task, const Timed& timed,
+void add_time(Result& result, const Task& task, const Solution& solution, const Timed& timed,
               const std::optional<Floor>& floor);
 
 /// Over `anchor`, which was timed in the same rounds.
@@ -19,7 +19,8 @@ void add_speedup(Result& result, const Solution& anchor, const Timed& timed_anch
 
 struct Measured {
   std::vector<Timed> timed;
-  Floor floor;
+  std::optional<Floor> floor{};
+  std::string why_no_floor{};
 };
 
 /// Times solutions of one device on a case, with its floor measured in the same rounds. `known` are

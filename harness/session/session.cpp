@@ -8,8 +8,9 @@
 #include <set>
 #include <utility>
 
+#include "device/exclusive_use.hpp"
+#include "device/gpus.hpp"
 #include "device/placement.hpp"
-#include "device/toolkit.hpp"
 #include "ranks/blame.hpp"
 #include "ranks/sittings.hpp"
 #include "session/builds.hpp"
@@ -49,23 +50,11 @@ class Session {
     WorkerPool& pool = pool_.emplace(settings_, job_.is_thrifty);
     if (head_start != nullptr) head_start->move_on(plan_, pool);
     pool.load_ahead(true);
-    for (const Task& task : plan_.tasks) {
-      throw_if_interrupted();
-      progress_.update(&task - plan_.tasks.data(), task.item.name);
-      std::vector<const Solution*> entered;
-      for (const Solution& solution : plan_.solutions) {
-        if (!obstacle(task, solution)) entered.push_back(&solution);
-      }
-      pool.start_together(*plan_.problem, entered, 0, 0);
-      const std::vector<Outcome> outcomes = check_task(task, entered, pool);
-      auto next = outcomes.begin();
-      for (const Solution& solution : plan_.solutions) {
-        const std::optional<Failure> barred = obstacle(task, solution);
-        places_[{&task, &solution}] = report_.results.size();
-        report_.results.push_back(blank_result(task, solution, settings_));
-        record(task, solution, barred ? Outcome{barred} : *next++, false);
-      }
+    const std::size_t first = report_.results.size();
+    for (const std::vector<const Solution*>& turn : turns()) {
+      for (const Task& task : plan_.tasks) check_one(task, turn);
     }
+    put_in_order(first);
     pool.load_ahead(false);
     if (!job_.is_thrifty || !job_.timed || std::ranges::none_of(plan_.tasks, &Task::is_timed))
       pool_.reset();
@@ -134,11 +123,49 @@ class Session {
     int costly_failures = 0;
   };
 
+  // Each that needs a GPU alone has a turn of its own, since its worker is slow to start again.
+  [[nodiscard]] std::vector<std::vector<const Solution*>> turns() const {
+    std::vector<std::vector<const Solution*>> turns(1);
+    for (const Solution& solution : plan_.solutions)
+      (device::needs_gpu_alone(solution.environment) ? turns.emplace_back() : turns[0])
+          .push_back(&solution);
+    return turns;
+  }
+
+  void check_one(const Task& task, const std::vector<const Solution*>& solutions) {
+    throw_if_interrupted();
+    progress_.update(&task - plan_.tasks.data(), task.item.name);
+    std::vector<const Solution*> entered = solutions;
+    std::erase_if(entered,
+                  [&](const Solution* solution) { return obstacle(task, *solution).has_value(); });
+    pool_->start_together(*plan_.problem, entered, 0, 0);
+    const std::vector<Outcome> outcomes = check_task(task, entered, *pool_);
+    auto next = outcomes.begin();
+    for (const Solution* solution : solutions) {
+      const std::optional<Failure> barred = obstacle(task, *solution);
+      places_[{&task, solution}] = report_.results.size();
+      report_.results.push_back(blank_result(task, *solution, settings_));
+      record(task, *solution, barred ? Outcome{barred} : *next++, false);
+    }
+  }
+
+  // Case by case, which is the order of the keys.
+  void put_in_order(std::size_t first) {
+    std::vector<Result> ordered;
+    for (auto& [key, place] : places_)
+      ordered.push_back(std::move(report_.results[std::exchange(place, first + ordered.size())]));
+    std::ranges::move(ordered, report_.results.begin() + static_cast<std::ptrdiff_t>(first));
+  }
+
   [[nodiscard]] std::optional<Failure> obstacle(const Task& task, const Solution& solution) const {
     const std::optional<Failure>& barred = standings_.at(&solution).barred;
     if (barred) return barred;
     if (job_.stop_at_first_failure && faults_.contains(solution.name))
       return Failure{Verdict::skipped, "not run after its first failure"};
+    if (solution.compiles && !solution.is_named && !task.is_timed())
+      return Failure{Verdict::skipped,
+                     "it compiles for each shape, so it runs only the timed cases (--solution " +
+                         solution.name + " runs all)"};
     return device::too_large_to_emulate(task, solution, job_.selection.suite);
   }
 
@@ -206,7 +233,7 @@ class Session {
   void time_one(const Task& task, const std::vector<const Solution*>& entered, WorkerPool& pool,
                 const std::function<void(int)>& on_round) {
     pool.start_together(*plan_.problem, entered, 1, job_.schedule.workers);
-    const auto [timed, floor] =
+    const auto [timed, floor, why_no_floor] =
         measure_with_floor(task, entered, job_, pool, report_.machine.ceilings, on_round);
     const auto baseline = std::ranges::find_if(
         entered, [](const Solution* solution) { return is_baseline(*solution); });
@@ -215,7 +242,8 @@ class Session {
       record(task, *entered[i], timed[i], true);
       if (timed[i].failure) continue;
       Result& result = result_of(task, *entered[i]);
-      add_time(result, task, timed[i], floor);
+      add_time(result, task, *entered[i], timed[i], floor);
+      if (!floor) result.notes.push_back(why_no_floor);
       if (baseline != entered.end())
         add_speedup(result, **baseline, timed[baseline - entered.begin()]);
     }
@@ -253,7 +281,11 @@ void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& 
   build_solutions(job, plan, progress);
   if (plan.solutions.empty()) return;
   for (const Solution& solution : plan.solutions) {
-    if (solution.device == device::on_gpu) report.machine.gpus = device::gpus().found;
+    if (solution.device == device::on_gpu && report.machine.gpus.empty())
+      report.machine.gpus = device::gpus().found;
+    for (GpuInfo& gpu : report.machine.gpus) {
+      if (gpu.runtime.empty()) gpu.runtime = solution.cuda_runtime;
+    }
     report.solutions.push_back(describe_solution(*plan.problem, solution));
   }
   const std::vector<ranks::Sitting> sittings = ranks::sittings_of(job, plan);

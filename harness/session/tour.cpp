@@ -9,7 +9,8 @@ namespace kj {
 
 bool is_tour(const Selection& chosen) {
   return chosen.problems.empty() && chosen.solutions.empty() && chosen.case_files.empty() &&
-         chosen.suite == Suite::quick && !chosen.filter && !chosen.random_cases && !chosen.scope;
+         chosen.suite == Suite::quick && !chosen.filter && !chosen.random_cases && !chosen.scope &&
+         !chosen.max_bytes;
 }
 
 void shorten_for_tour(ProblemPlan& plan) {

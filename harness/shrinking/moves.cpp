@@ -71,11 +71,11 @@ void add_cuts(const Case& item, const Axes& axes, std::int64_t size, std::vector
 }
 
 // Which sizes depend on an attr is unknown too, so lists are halved and optional attrs left out.
-void add_simpler_attrs(const Case& item, std::vector<Case>& cases) {
+void add_simpler_attrs(const Case& item, bool may_leave_out, std::vector<Case>& cases) {
   for (const auto& [name, value] : item.attrs) {
     const Shape* list = std::get_if<Shape>(&value);
     if (list == nullptr) continue;
-    cases.emplace_back(item).attrs.erase(name);
+    if (may_leave_out) cases.emplace_back(item).attrs.erase(name);
     for (std::size_t i = 0; i < list->size(); ++i) {
       if ((*list)[i] > 3) std::get<Shape>(cases.emplace_back(item).attrs.at(name))[i] /= 2;
     }
@@ -83,6 +83,14 @@ void add_simpler_attrs(const Case& item, std::vector<Case>& cases) {
 }
 
 }  // namespace
+
+std::vector<Case> halved_cases(const Case& item) {
+  std::vector<Case> cases;
+  for (const Axes& axes : axis_groups(item))
+    add_cuts(item, axes, (item.inputs[axes[0].first].spec.shape[axes[0].second] + 1) / 2, cases);
+  add_simpler_attrs(item, false, cases);
+  return cases;
+}
 
 std::vector<Case> simpler_cases(const Case& item) {
   constexpr std::size_t most_inputs_dropped = 8;
@@ -109,7 +117,7 @@ std::vector<Case> simpler_cases(const Case& item) {
     if (plain.strides != spec.strides || spec.offset != 0)
       cases.emplace_back(item).inputs[i].spec = plain;
   }
-  add_simpler_attrs(item, cases);
+  add_simpler_attrs(item, true, cases);
   cut_each([](std::int64_t whole) { return whole - whole / 8; });
   cut_each([](std::int64_t whole) { return whole < 200 ? whole - 1 : 0; });
   return cases;

@@ -10,4 +10,7 @@ namespace kj {
 /// The boldest first. Given values are cut along with their tensors.
 std::vector<Case> simpler_cases(const Case& item);
 
+/// Only those that halve one size, or one item of a list, the largest sizes first.
+std::vector<Case> halved_cases(const Case& item);
+
 }  // namespace kj

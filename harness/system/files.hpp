@@ -10,6 +10,7 @@
 namespace kj {
 
 namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
 
 /// Throws UsageError if the file cannot be read or holds more than `limit_bytes`.
 std::string read_file(const fs::path& path, std::int64_t limit_bytes = std::int64_t{1} << 40);

@@ -5,10 +5,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
+#include <thread>
+
+#include "system/clock.hpp"
 
 namespace kj {
 namespace {
@@ -120,6 +124,23 @@ std::int64_t available_memory_bytes(const fs::path& root) {
     bytes = std::min(bytes, *limit - std::max<std::int64_t>(used, 0));
   }
   return std::max<std::int64_t>(bytes, 0);
+}
+
+bool pinning_holds(int cpu) {
+  // They take turns at a counter. On one CPU each turn takes a time slice, and on two a moment.
+  constexpr int turns = 2000;
+  std::atomic<int> taken = 0;
+  const double deadline_s = now_s() + 0.1;
+  const auto play = [&](int side) {
+    set_affinity({cpu});
+    while (taken < turns && now_s() < deadline_s) {
+      if (taken % 2 == side) ++taken;
+    }
+  };
+  {
+    const std::jthread first(play, 0), second(play, 1);
+  }
+  return taken < turns;
 }
 
 std::int64_t last_level_cache_bytes() {

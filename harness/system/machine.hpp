@@ -28,6 +28,9 @@ Topology find_topology(const Cpus& allowed = affinity(), const fs::path& root = 
 /// What can still be allocated, within the cgroup's limit.
 std::int64_t available_memory_bytes(const fs::path& root = "/");
 
+/// False if two threads that are pinned to `cpu` still run at once, as they do under gVisor.
+bool pinning_holds(int cpu);
+
 std::int64_t last_level_cache_bytes();
 std::string cpu_model();
 

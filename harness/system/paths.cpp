@@ -33,10 +33,13 @@ std::string program_name() {
   return wrapper.empty() ? program_invocation_name : wrapper;
 }
 
+std::string own_python() { return environment("KJUDGE_OWN_PYTHON"); }
+
 std::string python_advice() { return "run " + program_name() + " peers, or pass --python"; }
 
 fs::path library_folder() { return prefix() / "lib/kjudge"; }
 fs::path share_folder() { return prefix() / "share/kjudge"; }
+fs::path vendor_folder() { return library_folder() / "vendor"; }
 fs::path include_folder() { return prefix() / "include"; }
 
 fs::path user_cache_folder() {

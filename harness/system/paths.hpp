@@ -13,6 +13,8 @@ std::string environment(const char* name);
 
 /// How the user started kjudge.
 std::string program_name();
+/// The interpreter that the wheel was installed into. Empty for any other kjudge.
+std::string own_python();
 /// How to get an interpreter with PyTorch and NumPy.
 std::string python_advice();
 
@@ -20,6 +22,8 @@ std::string python_advice();
 fs::path library_folder();
 /// PREFIX/share/kjudge: statements, starters and kernel helpers.
 fs::path share_folder();
+/// PREFIX/lib/kjudge/vendor: the headers that ours include, and their libraries.
+fs::path vendor_folder();
 /// PREFIX/include
 fs::path include_folder();
 

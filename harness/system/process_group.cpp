@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
 #include <memory>
 
+#include "system/cpu_clock.hpp"
 #include "system/files.hpp"
 #include "system/text.hpp"
 
@@ -37,9 +37,7 @@ std::vector<pid_t> threads_of(pid_t process) {
 
 double cpu_time_s(pid_t process) {
   clockid_t clock{};
-  timespec time{};
-  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return 0;
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  return clock_getcpuclockid(process, &clock) == 0 ? cpu_clock_s(clock) : 0;
 }
 
 bool is_at_rest(pid_t process) {
@@ -52,20 +50,38 @@ bool is_at_rest(pid_t process) {
   });
 }
 
+bool has_memory_by_kind() {
+  static const bool has = !field(read_if_present("/proc/self/status"), "RssAnon").empty();
+  return has;
+}
+
 std::int64_t proportional_bytes(pid_t process) {
-  const std::string totals = read_if_present(fmt::format("/proc/{}/smaps_rollup", process));
   std::int64_t bytes = 0;
-  for (const char* key : {"Pss_Anon", "Pss_Shmem", "SwapPss"})
-    bytes += 1024 * std::atoll(field(totals, key).c_str());
+  if (has_memory_by_kind()) {
+    const std::string totals = read_if_present(fmt::format("/proc/{}/smaps_rollup", process));
+    for (const char* key : {"Pss_Anon", "Pss_Shmem", "SwapPss"})
+      bytes += 1024 * std::atoll(field(totals, key).c_str());
+    return bytes;
+  }
+  bool is_shared = false;
+  for (const std::string& line :
+       split(read_if_present(fmt::format("/proc/{}/smaps", process)), '\n')) {
+    // A mapping starts with a line such as "7f00-7f40 rw-s ...", and its sizes follow.
+    const Words words = split(line, ' ');
+    if (words.size() > 1 && !words[0].ends_with(':')) is_shared = words[1].ends_with('s');
+    bytes += 1024 * std::atoll(field(line, is_shared ? "Pss:" : "Anonymous:").c_str());
+  }
   return bytes;
 }
 
 Memory memory_of(pid_t process) {
   const std::string status = read_if_present(fmt::format("/proc/{}/status", process));
-  const auto bytes = [&](std::string_view key) {
+  const auto bytes = [&](std::string_view key) -> std::int64_t {
     return 1024 * std::atoll(field(status, key).c_str());
   };
-  return {bytes("RssAnon") + bytes("VmSwap"), bytes("RssShmem"), bytes("VmRSS"), bytes("VmHWM")};
+  const std::int64_t resident = bytes("VmRSS");
+  return {bytes("RssAnon") + bytes("VmSwap"), has_memory_by_kind() ? bytes("RssShmem") : resident,
+          resident, std::max(resident, bytes("VmHWM"))};
 }
 
 }  // namespace kj

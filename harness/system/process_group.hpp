@@ -24,6 +24,10 @@ struct Memory {
   std::int64_t peak_resident_bytes = 0;
 };
 
+/// False under gVisor. There all resident memory counts as `shared_bytes`, and the peak is only
+/// what is resident now.
+bool has_memory_by_kind();
+
 /// All 0 if the process is gone.
 Memory memory_of(pid_t process);
 

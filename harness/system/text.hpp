@@ -10,6 +10,11 @@ namespace kj {
 
 using Words = std::vector<std::string>;
 
+template <class T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
 std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 Words split(std::string_view text, char separator);

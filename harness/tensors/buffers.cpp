@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <limits>
 
@@ -55,6 +56,16 @@ Descriptor make_shared_file(const char* name, std::int64_t size) {
                      fcntl(file.get(), F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK) == 0,
                  "cannot make shared memory");
   return file;
+}
+
+bool seals_hold() {
+  static const bool hold = [] {
+    const Descriptor file = make_shared_file("kjudge-seal", 1);
+    fcntl(file.get(), F_ADD_SEALS, F_SEAL_FUTURE_WRITE);
+    const Mapping memory(file.get(), 1, PROT_READ);
+    return mprotect(memory.data(), 1, PROT_READ | PROT_WRITE) != 0;
+  }();
+  return hold;
 }
 
 Buffers::Buffers(Role role, std::vector<TensorSpec> specs, int slots, Placement placement)
@@ -131,6 +142,24 @@ std::optional<std::string> Buffers::damaged_canary(int slots) const {
     }
   }
   return std::nullopt;
+}
+
+std::uint64_t Buffers::fingerprint(int slots) const {
+  constexpr std::int64_t piece_bytes = 1 << 20;
+  std::atomic<std::uint64_t> sum = 0;
+  for (const Window& window : windows_) {
+    const std::span<std::byte> part = used_part(window, slots);
+    const std::string_view bytes(reinterpret_cast<const char*>(part.data()), part.size());
+    parallel_for(round_up(std::ssize(bytes), piece_bytes) / piece_bytes, 1,
+                 [&](std::int64_t begin, std::int64_t end) {
+                   for (std::int64_t i = begin; i < end; ++i) {
+                     sum +=
+                         (2 * (window.start + i) + 1) *
+                         std::hash<std::string_view>()(bytes.substr(i * piece_bytes, piece_bytes));
+                   }
+                 });
+  }
+  return sum;
 }
 
 void Buffers::apply(CacheRule rule, int slots) const {

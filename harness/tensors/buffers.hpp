@@ -54,6 +54,9 @@ class Buffers {
   /// Says where, if a gap beside the first `slots` slots has lost its poison.
   [[nodiscard]] std::optional<std::string> damaged_canary(int slots) const;
 
+  /// Changes, but for a rare chance, if any byte of the first `slots` slots does.
+  [[nodiscard]] std::uint64_t fingerprint(int slots) const;
+
   void apply(CacheRule rule, int slots) const;
 
   /// Relates a byte to the nearest tensor: "4 bytes past the end of input 0".
@@ -71,6 +74,9 @@ class Buffers {
   Mapping memory_;
   std::vector<Tensor> tensors_;
 };
+
+/// False under gVisor, which accepts the seal on the inputs and then lets a worker write to them.
+bool seals_hold();
 
 /// Memory without a name in any file system, whose size cannot change.
 Descriptor make_shared_file(const char* name, std::int64_t size);

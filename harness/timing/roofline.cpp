@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <bit>
 
+#include "device/gpus.hpp"
 #include "system/machine.hpp"
 #include "timing/probes.hpp"
 
 namespace kj {
 namespace {
+
+// A kernel takes a few microseconds to start and to drain, however little it does.
+constexpr double launch_bound_s = 10e-6;
 
 double median_s(const Timed& timed) { return median(timed.samples.values); }
 
@@ -37,8 +41,13 @@ Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings) {
   const bool is_double = dtype == DType::float64 || dtype == DType::complex128;
   const double compute_s = cost.operations / (is_double ? ceilings.float64_operations_per_s
                                                         : ceilings.float32_operations_per_s);
-  return {std::max(memory_s, compute_s), memory_s >= compute_s ? "memory" : "compute", bytes,
-          cost.operations};
+  const double seconds = std::max(memory_s, compute_s);
+  const bool is_launch_bound = ceilings.device == device::on_gpu && seconds < launch_bound_s;
+  return {seconds,
+          is_launch_bound         ? "launch"
+          : memory_s >= compute_s ? "memory"
+                                  : "compute",
+          bytes, cost.operations};
 }
 
 Ceilings ceilings_for(std::int64_t case_bytes, const Settings& settings,

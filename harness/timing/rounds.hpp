@@ -15,14 +15,16 @@ struct Schedule {
   int workers =
       4;  ///< Fresh processes for each solution, one after another, each with fresh memory.
   int rounds = 4;                    ///< For each worker, after its warm-up.
-  double sample_s = usual_sample_s;  ///< What a batch of quick calls is sized to take.
+  std::optional<double> sample_s{};  ///< What a batch of quick calls is sized to take.
 };
 
 struct Timed : Outcome {
   Samples samples{};  ///< Seconds per call.
   int calls = 1;      ///< In each sample.
   int whole_checks = 0;
-  double spent_s = 0;  ///< In its own code, warm-ups included.
+  double spent_s = 0;                            ///< In its own code, warm-ups included.
+  std::vector<device::GpuSample> gpu_samples{};  ///< On a GPU, one for each of `samples`.
+  int retaken_rounds = 0;                        ///< Because the GPU was throttled in them.
 };
 
 /// What is known beforehand of the time of one call.
@@ -34,8 +36,11 @@ struct Prospect {
   /// For two versions of one kernel over very many rounds. Batches are equal, so that the hand-over
   /// weighs the same on each, and short, and each round is checked more lightly.
   bool is_duel = false;
-  double sample_s = usual_sample_s;  ///< A shorter one has fewer spot checks, in proportion.
+  std::optional<double> sample_s{};  ///< A shorter one has fewer spot checks, in proportion.
 };
+
+/// A `rough_s` that takes no measuring.
+double rough_time_s(const Task& task, const Solution& solution, const Settings& settings);
 
 /// Adds the samples of worker number `worker` to `results`, which has one entry for each solution.
 /// Worker 0 comes first, and sizes the batches.

@@ -18,6 +18,7 @@ class Calls {
   Calls& operator=(const Calls&) = delete;
 
   [[nodiscard]] std::span<kj_call> all() { return calls_; }
+  [[nodiscard]] const Setup& setup() const { return setup_; }
   /// What the solution wrote to `message`.
   [[nodiscard]] std::string message() const;
 

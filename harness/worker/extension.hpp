@@ -18,7 +18,7 @@ class Extension {
   virtual ~Extension() = default;
 
   /// May change the calls of a case that has just been set up. They last until after Step::release.
-  virtual void adapt(std::span<kj_call> /*calls*/) {}
+  virtual void adapt(std::span<kj_call> /*calls*/, const Setup& /*setup*/) {}
   /// Comes before `adapt`. See Runner::prepare.
   virtual void see_returned(std::span<std::uint64_t> /*addresses*/) {}
   virtual void before(const Request& /*request*/, Reply& /*reply*/) {}

@@ -58,10 +58,12 @@ struct Archive {
   }
 
   void field(TensorPlace& x) {
-    fields(x.spec.dtype, x.spec.shape, x.spec.strides, x.window_start, x.window_size, x.slots);
+    fields(x.spec.dtype, x.spec.shape, x.spec.strides, x.spec.offset, x.span_bytes, x.window_start,
+           x.window_size, x.slots);
   }
   void field(Setup& x) { fields(x.threads, x.slots, x.attrs, x.inputs, x.outputs); }
-  void field(LoadOrder& x) { fields(x.solution, x.cpus, x.extensions); }
+  void field(Library& x) { fields(x.path, x.is_global); }
+  void field(LoadOrder& x) { fields(x.solution, x.cpus, x.libraries, x.extensions); }
 };
 
 template <class Message>

@@ -11,6 +11,7 @@
 
 #include "kjudge/case.hpp"
 #include "system/descriptor.hpp"
+#include "worker/library.hpp"
 
 namespace kj {
 
@@ -30,6 +31,7 @@ enum class Step : std::int32_t {
 struct Request {
   Step step = Step::load;
   std::int32_t calls = 0;
+  double hold_s = 0;  ///< For run, on a GPU: the longest that it waits for the work to be queued.
 };
 
 /// The first three are KJ_OK, KJ_UNSUPPORTED and KJ_ERROR. python/kjudge_abi.py has a copy.
@@ -47,12 +49,20 @@ enum class Status : std::int32_t {
 
 enum class Access : std::int32_t { unknown, read, write };
 
+/// Of a run on a device, for all its calls.
+struct DeviceTimes {
+  double events_s = 0;  ///< From the end of the hold until the devices were idle.
+  double host_s = 0;    ///< Until the last call had returned.
+  double held_s = 0;
+};
+
 struct Reply {
   Status status = Status::ok;
   std::int32_t device = kDLCPU;   ///< After load.
   std::uint64_t input_base = 0;   ///< After setup: where the worker mapped the inputs.
   std::uint64_t output_base = 0;  ///< Likewise the outputs.
-  double device_s = 0;            ///< After run, on a device: the time between its events.
+  DeviceTimes times{};            ///< After run.
+  std::array<char, 32> bus_id{};  ///< After load: the PCI address of its first GPU.
   std::uint64_t fault_address = 0;
   Access fault_access = Access::unknown;
   std::array<char, 4000> message{};
@@ -67,12 +77,14 @@ struct Refusal {
 struct LoadOrder {
   std::string solution;
   std::vector<int> cpus;
+  std::vector<Library> libraries;
   std::vector<std::string> extensions;
 };
 
 /// Where one tensor lies in its shared memory. See Buffers.
 struct TensorPlace {
   TensorSpec spec;
+  std::int64_t span_bytes = 0;
   std::int64_t window_start = 0;
   std::int64_t window_size = 0;
   std::vector<std::int64_t> slots;

@@ -54,6 +54,13 @@ void free_inherited_masks(const Cpus& cpus) {
   }
 }
 
+void* open_library(const Library& library) {
+  void* handle =
+      dlopen(library.path.c_str(), RTLD_NOW | (library.is_global ? RTLD_GLOBAL : RTLD_LOCAL));
+  if (handle == nullptr) throw Refusal{Status::skipped, dlerror()};
+  return handle;
+}
+
 class Server {
  public:
   explicit Server(const Runner& runner) : runner_(runner) {}
@@ -84,9 +91,9 @@ class Server {
   void start(const Descriptor& file) {
     from_file(file, order_);
     set_affinity(order_.cpus);
+    for (const Library& library : order_.libraries) open_library(library);
     for (const std::string& path : order_.extensions) {
-      void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-      void* entry = module == nullptr ? nullptr : dlsym(module, "kj_extension");
+      void* entry = dlsym(open_library({path, true}), "kj_extension");
       if (entry == nullptr) throw Refusal{Status::skipped, dlerror()};
       extensions_.push_back(reinterpret_cast<decltype(&kj_extension)>(entry)());
     }
@@ -121,7 +128,7 @@ class Server {
     for (Extension* extension : extensions_) {
       extension->see_returned({reinterpret_cast<std::uint64_t*>(returned_.data()),
                                returned_.size() / sizeof(std::uint64_t)});
-      extension->adapt(calls_->all());
+      extension->adapt(calls_->all(), calls_->setup());
     }
   }
 

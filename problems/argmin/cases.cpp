@@ -129,6 +129,9 @@ std::vector<kj::Case> benchmarks() {
       make("extra-32x21x128x128-dim1-channels-last",
            {kj::permuted(DType::float32, {32, 21, 128, 128}, kj::Shape{0, 2, 3, 1})}, 1, full),
       make("large-8192x16384-dim1", {floats({8192, 16384})}, 1, full),
+      make("gpu-16384x16384-dim0", {floats({16384, 16384})}, 0, kj::Suite::gpu),
+      make("gpu-4200x128256-dim1-bfloat16", {kj::contiguous(DType::bfloat16, {4200, 128'256})}, 1,
+           kj::Suite::gpu),
   };
 }
 

@@ -49,7 +49,7 @@ void kj_describe_problem(kj::Problem& problem) {
       .attrs = {{"dim", kj::AttrKind::integer}, {"keepdim", kj::AttrKind::flag, false}},
       .fills = argmin::fills(),
       .planted_fills = {"planted"},
-      .peers = {"torch_eager", "numpy_argmin", "torch_cuda", "cub"},
+      .peers = {"torch_eager", "numpy_argmin", "torch_cuda", "torch_compile", "cub"},
       .outputs = argmin::outputs,
       .edge_cases = argmin::edge_cases,
       .random_case = argmin::random_case,

@@ -102,7 +102,9 @@ void add_large(std::vector<kj::Case>& cases) {
 // They are cases of their own, so that a peer which fails them can still be timed on those shapes.
 void add_timed_shapes_far_from_origin(std::vector<kj::Case>& cases) {
   for (kj::Case& item : benchmarks()) {
-    if (item.attrs.real("p") != 2 || item.name.starts_with("large-")) continue;
+    if (item.attrs.real("p") != 2 || item.name.starts_with("large-") ||
+        item.suite == kj::Suite::gpu)
+      continue;
     item.name = "far-" + item.name;
     item.inputs[grad_input].fill = "sparse";
     item.inputs[x1_input].fill = "far";
@@ -206,6 +208,8 @@ std::vector<kj::Case> benchmarks() {
       benchmark("extra-", 1, {512, 512, 64, 1.7, false}, full),
       benchmark("extra-", 1, {512, 512, 64, 2, false, "", DType::float64}, full),
       benchmark("large-", 1, {4096, 4096, 32, 2, false}, full),
+      benchmark("gpu-", 1, {12'288, 12'288, 3, 2, false}, kj::Suite::gpu),
+      benchmark("gpu-", 128, {1024, 1024, 8, 2, false}, kj::Suite::gpu),
   };
 }
 

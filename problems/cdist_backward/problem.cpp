@@ -133,7 +133,7 @@ void kj_describe_problem(kj::Problem& problem) {
                 {"wrt", kj::AttrKind::text, std::string("x1"), {"x1", "both"}}},
       .fills = cdist_backward::fills(),
       .planted_fills = {"planted"},
-      .peers = {"torch_eager", "torch_matmul", "torch_cuda", "cublas"},
+      .peers = {"torch_eager", "torch_matmul", "torch_cuda", "torch_compile", "cublas"},
       .outputs = cdist_backward::outputs,
       .validate_values = cdist_backward::validate_values,
       .edge_cases = cdist_backward::edge_cases,

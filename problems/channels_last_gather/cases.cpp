@@ -33,6 +33,11 @@ kj::Case make(std::string name, const Specs& specs, std::int64_t dim,
   return item;
 }
 
+kj::Case gpu(kj::Case item) {
+  item.suite = kj::Suite::gpu;
+  return item;
+}
+
 kj::Case full(kj::Case item) {
   item.suite = kj::Suite::full;
   return item;
@@ -144,6 +149,8 @@ std::vector<kj::Case> benchmarks() {
       full(make("extra-16x256x28x28-dim1-bfloat16-alternating",
                 alternating({16, 256, 28, 28}, DType::bfloat16), 1)),
       full(make("large-64x64x64x64-dim1", four(last({64, 64, 64, 64})), 1)),
+      gpu(make("gpu-64x64x96x96-dim1", four(last({64, 64, 96, 96})), 1)),
+      gpu(make("gpu-224x3x224x224-dim1", four(last({224, 3, 224, 224})), 1)),
   };
 }
 

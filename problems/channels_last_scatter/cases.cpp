@@ -97,6 +97,10 @@ std::vector<kj::Case> benchmarks() {
       even("extra-32x4x512x512-dim1-uint8", {channels_last(DType::uint8, {32, 4, 512, 512})}, 1, 4,
            full),
       even("large-64x256x64x64-dim1", {channels_last(float32, {64, 256, 64, 64})}, 1, 4, full),
+      even("gpu-64x256x96x96-dim1", {channels_last(float32, {64, 256, 96, 96})}, 1, 4,
+           kj::Suite::gpu),
+      even("gpu-224x12x224x224-dim1", {channels_last(float32, {224, 12, 224, 224})}, 1, 4,
+           kj::Suite::gpu),
   };
 }
 

@@ -142,6 +142,8 @@ std::vector<kj::Case> benchmarks() {
       benchmark("extra-", {4, 512, 512}, full, DType::complex128),
       benchmark("extra-", {2, 721, 1009}, full),
       benchmark("large-", {64, 720, 1440}, full),
+      benchmark("gpu-", {136, 720, 1440}, kj::Suite::gpu),
+      benchmark("gpu-", {32'768, 64, 64}, kj::Suite::gpu),
   };
 }
 

@@ -50,6 +50,11 @@ kj::Case with_values(kj::Case item, std::size_t input, const std::vector<double>
   return item;
 }
 
+kj::Case in_gpu_suite(kj::Case item) {
+  item.suite = kj::Suite::gpu;
+  return item;
+}
+
 kj::Case in_full_suite(kj::Case item) {
   item.suite = kj::Suite::full;
   return item;
@@ -193,6 +198,8 @@ Cases benchmarks() {
       in_full_suite(
           make("extra-32768-n32-float64", {{32768}, {}, {}, 32}, "scale_tril", "", DType::float64)),
       in_full_suite(make("large-1048576-n32", {{1 << 20}, {}, {}, 32})),
+      in_gpu_suite(make("gpu-8388608-n32", {{1 << 23}, {}, {}, 32})),
+      in_gpu_suite(make("gpu-64x32768-n128", {{64, 32'768}, {64, 1}, {64, 1}, 128})),
   };
 }
 

@@ -37,9 +37,10 @@ class Solver {
     if (rows_ > 1) {
       const Index dim = call.integer("dim");
       if (x.size(dim) > 1 && x.stride(dim) != 1) throw kj::Unsupported("CUB reduces only rows");
-      if (x.count() > std::numeric_limits<int>::max())
-        throw kj::Unsupported("CUB's ArgMin of rows has 32-bit indices");
     }
+    // The ArgMin with a 64-bit index came with CUB 2.8, and only for a whole tensor.
+    if ((rows_ > 1 || CUB_VERSION < 200800) && x.count() > std::numeric_limits<int>::max())
+      throw kj::Unsupported("this ArgMin of CUB's has 32-bit indices");
     minima_ = kj::cuda::Buffer<Pair<std::uint64_t>>(rows_);
     run(call);  // Without scratch, CUB only says how much it needs.
     scratch_ = kj::cuda::Buffer<std::byte>(std::max<Index>(static_cast<Index>(scratch_bytes_), 1));
@@ -59,18 +60,29 @@ class Solver {
     const cudaStream_t stream = kj::cuda::stream_of(call);
     const auto keys =
         thrust::make_transform_iterator(static_cast<const Bits*>(x.data), Order<Bits>(x.dtype));
+#if CUB_VERSION >= 200800
     if (rows_ == 1) {
       auto* least = reinterpret_cast<K*>(minima_.get());
       KJ_CUDA_CHECK(cub::DeviceReduce::ArgMin(scratch_.get(), scratch_bytes_, keys, least, output,
                                               x.count(), stream));
       return;
     }
+#endif
     auto* pairs = reinterpret_cast<Pair<K>*>(minima_.get());
-    const auto starts = thrust::make_transform_iterator(
-        thrust::make_counting_iterator(0), RowStart{static_cast<int>(x.count() / rows_)});
-    KJ_CUDA_CHECK(cub::DeviceSegmentedReduce::ArgMin(scratch_.get(), scratch_bytes_, keys, pairs,
-                                                     static_cast<int>(rows_), starts, starts + 1,
-                                                     stream));
+    const auto length = static_cast<int>(x.count() / rows_);
+    const auto starts =
+        thrust::make_transform_iterator(thrust::make_counting_iterator(0), RowStart{length});
+#if CUB_VERSION < 200800
+    if (rows_ == 1) {
+      KJ_CUDA_CHECK(
+          cub::DeviceReduce::ArgMin(scratch_.get(), scratch_bytes_, keys, pairs, length, stream));
+    }
+#endif
+    if (rows_ > 1) {
+      KJ_CUDA_CHECK(cub::DeviceSegmentedReduce::ArgMin(scratch_.get(), scratch_bytes_, keys, pairs,
+                                                       static_cast<int>(rows_), starts, starts + 1,
+                                                       stream));
+    }
     if (scratch_.get() == nullptr) return;
     const Index blocks = kj::cuda::ceil_div(rows_, block_threads);
     kj::cuda::launch(widen_indices<K>, {blocks, block_threads, stream}, pairs, rows_, output);

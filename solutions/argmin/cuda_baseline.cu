@@ -50,7 +50,11 @@ struct State {
   kj::cuda::WalkTable<1> reduced;
 };
 
-std::unique_ptr<State> prepare(const kj::Call& call) { return std::make_unique<State>(call); }
+std::unique_ptr<State> prepare(const kj::Call& call) {
+  if (call.input(0).count() >> 26 > call.output(0).count())
+    throw kj::Unsupported("one thread would take minutes over a line this long");
+  return std::make_unique<State>(call);
+}
 
 void run(const kj::Call& call) {
   const kj::Tensor x = call.input(0);

@@ -12,8 +12,23 @@
 #include "common/cuda/runtime.cuh"
 #include "distributed_irfft2/geometry.hpp"
 
-#ifdef KJ_HAS_NCCL
+#if __has_include(<nccl.h>)
+#define IRFFT2_HAS_NCCL
 #include <nccl.h>
+#endif
+
+#if defined(IRFFT2_HAS_NCCL) && !defined(KJ_CUDA_EMULATED)
+// A machine may lack the library. The worker loads it if it is there, and these are null if not.
+#define IRFFT2_WEAK(name) extern "C" decltype(name) name __attribute__((weak))
+IRFFT2_WEAK(ncclCommAbort);
+IRFFT2_WEAK(ncclCommDestroy);
+IRFFT2_WEAK(ncclCommInitRank);
+IRFFT2_WEAK(ncclGetErrorString);
+IRFFT2_WEAK(ncclGetUniqueId);
+IRFFT2_WEAK(ncclGroupEnd);
+IRFFT2_WEAK(ncclGroupStart);
+IRFFT2_WEAK(ncclRecv);
+IRFFT2_WEAK(ncclSend);
 #endif
 
 namespace irfft2 {
@@ -111,14 +126,15 @@ class MpiTransport final : public Transport {
   Staging out_, in_;
 };
 
-#ifdef KJ_HAS_NCCL
+#ifdef IRFFT2_HAS_NCCL
 inline void check_nccl(ncclResult_t result, const char* call) {
   if (result == ncclSuccess) return;
   throw std::runtime_error(std::string(call) + " failed: " + ncclGetErrorString(result));
 }
 
-/// Collective. Like NCCL, it tells GPUs apart by their host and their PCI address.
-inline bool every_rank_has_own_gpu(MPI_Comm comm) {
+/// Collective: true if every rank has the library and a GPU of its own. Like NCCL, it tells GPUs
+/// apart by their host and their PCI address.
+inline bool can_use_nccl(MPI_Comm comm) {
   int device = 0;
   KJ_CUDA_CHECK(cudaGetDevice(&device));
   std::array<int, 3> address{};
@@ -136,9 +152,10 @@ inline bool every_rank_has_own_gpu(MPI_Comm comm) {
             "MPI_Allgather");
   check_mpi(MPI_Comm_free(&host), "MPI_Comm_free");
 
-  int alone = std::count(addresses.begin(), addresses.end(), address) == 1 ? 1 : 0;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &alone, 1, MPI_INT, MPI_LAND, comm), "MPI_Allreduce");
-  return alone != 0;
+  auto* volatile loaded = &ncclSend;  // Or the compiler takes it for granted.
+  int can = loaded != nullptr && std::count(addresses.begin(), addresses.end(), address) == 1;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &can, 1, MPI_INT, MPI_LAND, comm), "MPI_Allreduce");
+  return can != 0;
 }
 
 class NcclTransport final : public Transport {
@@ -211,8 +228,8 @@ class Exchange {
       add(sends, sent, (g.rank + step) % g.ranks);
       add(receives, received, (g.rank + g.ranks - step) % g.ranks);
     }
-#ifdef KJ_HAS_NCCL
-    if (every_rank_has_own_gpu(g.comm)) {
+#ifdef IRFFT2_HAS_NCCL
+    if (can_use_nccl(g.comm)) {
       transport_ = std::make_unique<NcclTransport>(g, stream, sends, receives);
       return;
     }

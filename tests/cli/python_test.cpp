@@ -1,6 +1,9 @@
 // Python solutions, under the same rules as compiled ones.
+#include "building/build.hpp"
 #include "cli/fixtures.hpp"
 #include "support/schema.hpp"
+#include "system/paths.hpp"
+#include "system/text.hpp"
 
 namespace kj::test {
 namespace {
@@ -110,6 +113,46 @@ TEST(Python, WithoutThePackageAPeerIsSkippedUnlessItIsRequired) {
   arguments.insert(arguments.end(), {"--require", "torch"});
   EXPECT_EQ(kjudge(arguments).status, 3);
 }
+
+// Two file systems refuse a rename as the first Landlock does.
+TEST(Python, WhereItCannotRenameBetweenFoldersItCopies) {
+  SKIP_WITHOUT("python");
+  write("move.py", R"(import os, pathlib, tempfile, kjudge_moves
+kjudge_moves.move_by_copy()
+with tempfile.TemporaryDirectory(dir="/dev/shm") as far:
+    os.mkdir(far + "/folder")
+    for name in ("file", "folder/inner"):
+        pathlib.Path(far, name).write_text(name)
+    os.replace(far + "/file", "moved/file")
+    os.rename(far + "/folder", "moved/folder")
+    print(os.listdir(far), sorted(os.listdir("moved")), open("moved/file").read(), os.listdir("moved/folder"))
+)");
+  write("moved/file", "old");
+  const Ran ran = shell("PYTHONPATH=" + shell_word(built("lib/kjudge/python")) + " " +
+                        shell_word(find_python("")->string()) + " -B move.py");
+  EXPECT_EQ(ran.out, "[] ['file', 'folder'] file ['inner']\n") << ran;
+}
+
+class CompiledPeer : public testing::TestWithParam<std::string> {};
+
+// For the CPU, since PyTorch cannot use the emulator.
+TEST_P(CompiledPeer, IsRightOnTheGpuSuitesBenchmarks) {
+  if (is_sanitized) GTEST_SKIP() << "the plain build runs these";
+  SKIP_WITHOUT("torch");
+  shell("cp -r " + shell_word(source("solutions/" + GetParam())) +
+        " peer; sed -i '/^DEVICE/d' peer/*.py");
+  const Ran ran =
+      kjudge({"check", GetParam(), "--solution", "peer/torch_compile.py", "--suite", "gpu",
+              "--filter", "^gpu-", "--max-bytes", "256K", "--ranks", "1", "--timeout", "600"},
+             {{"TORCHINDUCTOR_CACHE_DIR", user_cache_folder() / "test-inductor"}});
+  EXPECT_TRUE(ran.all_pass()) << ran;
+}
+
+INSTANTIATE_TEST_SUITE_P(Problem, CompiledPeer,
+                         testing::Values("argmin", "cdist_backward", "channels_last_gather",
+                                         "channels_last_scatter", "distributed_irfft2",
+                                         "mvn_log_prob"),
+                         [](const auto& named) { return named.param; });
 
 TEST(Python, APeersFailureFailsTheRunOnlyIfThePeerWasNamed) {
   // An interpreter that dies at once fails every Python peer.

@@ -1,8 +1,11 @@
 // `run`, `profile` and `doctor`. No test here asserts how long anything takes.
 #include <cmath>
 
+#include "cases/built_in.hpp"
+#include "catalog/problems.hpp"
 #include "cli/fixtures.hpp"
 #include "support/schema.hpp"
+#include "system/text.hpp"
 
 namespace kj::test {
 namespace {
@@ -116,6 +119,35 @@ TEST(Timing, ASolutionThatFailsAnyCaseIsTimedOnlyOnRequest) {
   EXPECT_EQ(partial.status, 1);
   EXPECT_FALSE(partial.report["results/0/time"].exists());
   EXPECT_TRUE(partial.report["results/1/time"].exists()) << partial;
+}
+
+TEST(Report, ARunThatIsKilledLeavesTheProblemsThatItFinished) {
+  const Ran ran = shell(R"(
+kjudge check argmin cdist_backward --solution baseline --filter '^(first-tie-wins|far-.*)$' --suite full --json r.json &
+until [ -e r.json ] || ! kill -0 $!; do sleep 0.01; done
+cp r.json seen.json; kill -9 $!)");
+  const Node report = Node::parse(read(scratch() / "seen.json"));
+  EXPECT_EQ(report["complete"].text(), "false") << ran;
+  EXPECT_EQ(report["results"].items().size(), 1U);
+  EXPECT_EQ(schema_errors(report), "");
+}
+
+TEST(Suite, EveryProblemHasGpuBenchmarksOfAGibibyteOrTwo) {
+  for (const std::string& name : split(
+           trim(shell("ls " + shell_word(built("lib/kjudge/problems")) + " | sed 's/.so$//'").out),
+           '\n')) {
+    int count = 0;
+    for (const Task& task : built_in_tasks(
+             load_plugin({.name = name, .plugin = built("lib/kjudge/problems/" + name + ".so")}),
+             Suite::gpu, 1, 0)) {
+      if (!task.is_benchmark) continue;
+      ++count;
+      EXPECT_NEAR(static_cast<double>(task.input_bytes() + task.output_bytes()) / (1 << 30), 1.5,
+                  0.5)
+          << task.item.name;
+    }
+    EXPECT_GE(count, 2) << name;
+  }
 }
 
 TEST(Schema, RejectsAReportThatBreaksIt) {

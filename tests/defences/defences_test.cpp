@@ -11,7 +11,7 @@
 namespace kj::test {
 namespace {
 
-static_assert(sizeof(Reply) == 4048, "cheats.c forges a reply of this size");
+static_assert(sizeof(Reply) == 4096, "cheats.c forges a reply of this size");
 
 struct Specimen {
   std::string set, problem, file, variant;

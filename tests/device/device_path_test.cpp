@@ -35,6 +35,17 @@ TEST_F(Emulated, ASolutionsThreadsDoNotRunWhileTensorsAreCopied) {
   EXPECT_EQ(loose.first("verdict"), "violation") << loose;
 }
 
+TEST_F(Emulated, AThreadThatIsHeldWithALockDoesNotHangTheWorker) {
+  const Ran ran = misbehave("lock", "[2000000]");
+  EXPECT_TRUE(ran.all_pass()) << ran;
+}
+
+TEST_F(Emulated, ATensorIsAlignedTo256BytesUnlessItsCaseSaysOtherwise) {
+  for (const char* shape : {"[101]", "[2000003]"})
+    EXPECT_EQ(misbehave("tell_alignment", shape).first("cause"), "0") << shape;
+  EXPECT_EQ(misbehave("tell_alignment", R"([101], "offset": 35)").first("cause"), "140");
+}
+
 TEST_F(Emulated, GatherAndScatterSpreadTheirTensorsOverDevices) {
   const std::string one = R"({"dtype": "float32", "shape": [3]})";
   const auto devices = [](const std::string& text, Environment environment = {}) {

@@ -48,6 +48,14 @@ TEST_P(ShippedCuda, PassesTheEdgeAndRandomCases) {
                        "--solution", "cuda_baseline", "--filter", "^[a-z]", "--seed", "1"}));
 }
 
+TEST_P(ShippedCuda, TheGpuSuiteIsScaledDownAndRunsWhole) {
+  const Ran ran = kjudge(
+      {"run", GetParam(), "--suite", "gpu", "--device", "cuda-emulated", "--solution", "cuda"});
+  EXPECT_TRUE(ran.all_pass()) << ran;
+  const std::string last = ran.results().back()["case"].text();
+  EXPECT_TRUE(last.starts_with("gpu-") && last.ends_with("-scaled")) << last;
+}
+
 TEST_P(ShippedCuda, IsCleanUnderTheSanitizers) {
   for (const char* sanitizer : {"address", "thread"}) {
     const Ran ran = check_emulated("cuda", case_file(), {}, {"--sanitize", sanitizer});

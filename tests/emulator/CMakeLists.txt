@@ -7,6 +7,12 @@ set(here "${CMAKE_CURRENT_BINARY_DIR}")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${here}")
 add_custom_target(emulator_tests)
 
+foreach(name ASAN TSAN)
+  string(TOLOWER "lib${name}.so" file)
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=${file}
+                  OUTPUT_VARIABLE KJUDGE_${name}_LIBRARY OUTPUT_STRIP_TRAILING_WHITESPACE)
+endforeach()
+
 # Adds a test that runs these files from programs/, built in the given mode.
 add_executable(run_programs run_programs.cpp)
 set_target_properties(run_programs PROPERTIES ENABLE_EXPORTS ON)
@@ -39,12 +45,12 @@ add_dependencies(emulator_command_test kjudge_emulator)
 add_test(NAME emulator.command COMMAND emulator_command_test)
 add_dependencies(emulator_tests emulator_command_test)
 
-if(TARGET kjudge_nccl)
-  find_package(MPI REQUIRED COMPONENTS C)
+if(TARGET kjudge_nccl AND KJUDGE_HAS_MPI)
   add_executable(emulator_nccl_test nccl_test.cpp)
-  target_link_libraries(emulator_nccl_test PRIVATE kjudge_nccl MPI::MPI_C GTest::gtest)
+  target_link_libraries(emulator_nccl_test PRIVATE kjudge_nccl kjudge_open_mpi GTest::gtest)
   add_test(NAME emulator.nccl COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:emulator_nccl_test>)
+  # Open MPI is loaded first, as in a worker, or else the MPI for one rank would be.
   set_tests_properties(emulator.nccl PROPERTIES TIMEOUT 120 ENVIRONMENT
-    "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
+    "LD_PRELOAD=${MPI_mpi_LIBRARY};OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
   add_dependencies(emulator_tests emulator_nccl_test)
 endif()

@@ -39,13 +39,30 @@ TEST(Install, NothingLeadsBackToTheCheckoutOrTheBuild) {
 cd "$prefix"
 { find . -xtype l -printf 'broken link %p\n'
   find . -type l -printf '%l\n' | grep '^/'
-  grep -rIlFf ../trees .
-  find . -type f -executable -exec readelf -d {} + 2>/dev/null | grep PATH | grep -Ff ../trees
+  grep -rlFf ../trees .
+  find . -type f -executable -exec readelf -d {} + 2>/dev/null | grep PATH | grep '[[:]/'
 } || true
 ls share/kjudge/include/common/copy/engine.hpp include/kjudge/solution.h
 )");
   EXPECT_EQ(ran.out, "include/kjudge/solution.h\nshare/kjudge/include/common/copy/engine.hpp\n")
       << ran;
+}
+
+TEST(Install, ThePrefixHasEveryHeaderThatItsOwnInclude) {
+  const Ran ran = installed(R"(
+cat >mine.cpp <<'TEXT'
+#include <kjudge/solution.hpp>
+#include <hwy/highway.h>
+int kj_run(const kj_call* call) {
+  std::snprintf(call->message, 99, "%d", hwy::SupportedTargets() != 0);
+  return KJ_UNSUPPORTED;
+}
+TEXT
+kjudge check argmin --solution mine.cpp --libs -lhwy --flags "-MD -MF $PWD/included" --filter '^first-tie-wins$' >&2 || true
+grep -o '[^ ]*/\(dlpack\.h\|highway\.h\)' included | sed 's|.*/lib/kjudge/||' | sort -u
+)");
+  EXPECT_EQ(ran.out, "vendor/include/dlpack/dlpack.h\nvendor/include/hwy/highway.h\n") << ran;
+  EXPECT_CONTAINS(ran.err, "1 unsupported");
 }
 
 TEST(Install, AMovedPrefixFindsItsPythonWorker) {
@@ -100,7 +117,7 @@ root/usr/bin/kjudge check argmin --solution cpu --filter '^first-tie-wins$'
 ls root/usr/share/bash-completion/completions/kjudge
 )");
   EXPECT_EQ(ran.status, 0) << ran;
-  for (const char* package : {"g++", "libdlpack-dev", "libseccomp2", "libgomp1", "libstdc++6"})
+  for (const char* package : {"g++", "libseccomp2", "libgomp1", "libstdc++6"})
     EXPECT_CONTAINS(ran.out, package);
 }
 
@@ -119,7 +136,7 @@ TEST(Completion, OffersCommandsProblemsOptionsValuesAndFiles) {
   EXPECT_EQ(offered("kjudge help doc"), "doctor\n");
   EXPECT_EQ(offered("kjudge run channels_"), "channels_last_gather channels_last_scatter\n");
   EXPECT_EQ(offered("kjudge run argmin --sui"), "--suite\n");
-  EXPECT_EQ(offered("kjudge run argmin --suite "), "quick full\n");
+  EXPECT_EQ(offered("kjudge run argmin --suite "), "quick full gpu\n");
   EXPECT_EQ(offered("kjudge run argmin --suite=f"), "full\n");
   EXPECT_EQ(offered("kjudge run argmin --solution cp"), "cpu cpu fast.cpp\n");
   EXPECT_EQ(offered("kjudge run argmin --seed "), "\n");

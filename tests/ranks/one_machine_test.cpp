@@ -165,10 +165,11 @@ ls tmp
 }
 
 TEST_F(Ranks, ABuildWithoutMpiSaysSo) {
-  // Such a build differs in having no share/kjudge/mpi.txt.
+  // Such a build differs in having no extension for it.
   const Ran ran =
-      shell("mkdir bin; cp " + shell_word(built("bin/kjudge")) + " bin; ln -s " +
-            shell_word(built("lib")) + " lib; bin/kjudge check --solution baseline --case " +
+      shell("cp -r " + shell_word(built("bin")) + " .; cp -rs " + shell_word(built("lib")) +
+            " .; rm lib/kjudge/extensions/mpi.so; bin/kjudge check --solution baseline --ranks 2 "
+            "--case " +
             bad_then_good() + "; echo $?; bin/kjudge check argmin --require mpi; echo $?");
   EXPECT_CONTAINS(ran.out, "2 skipped  kjudge was built without Open MPI");
   EXPECT_CONTAINS(ran.out, "3\n3\n");

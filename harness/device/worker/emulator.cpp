@@ -40,12 +40,36 @@ void start_backend(bool wants_several_devices) {
   }
 }
 
+std::string bus_id_of(int /*device*/) { return ""; }
+
+bool packs_tensors() { return false; }
+
 void limit_access(const void* begin, std::size_t bytes, bool writable) {
   if (!kj_emulator_limit_access(begin, bytes, writable))
     throw Refusal{Status::skipped, "the emulator does not know a tensor's memory"};
 }
 
+PinnedMemory pin(std::span<std::byte> /*host*/, bool /*is_writable*/) { return nullptr; }
+
 void unpin_cache(int /*device*/) {}
+
+// By copies, since an emulated kernel may not touch the canaries.
+std::uint64_t digest(int /*device*/, std::span<const Extent> extents) {
+  static std::array<char, 1 << 20> piece;
+  std::uint64_t sum = 0;
+  for (const auto& [data, bytes] : extents) {
+    for (std::size_t at = 0; at < bytes; at += piece.size()) {
+      const std::span seen = std::span(piece).first(std::min(piece.size(), bytes - at));
+      download(std::as_writable_bytes(seen), data + at);
+      sum = 31 * sum + std::hash<std::string_view>()({seen.data(), seen.size()});
+    }
+  }
+  return sum;
+}
+
+// Work is done as it is issued, so there is no queue to hold.
+void hold(int /*device*/, cudaStream_t /*stream*/, Gate* /*gate*/, double /*limit_s*/,
+          const std::byte* /*watched*/) {}
 
 std::string take_refusal() { return std::exchange(refusal, ""); }
 

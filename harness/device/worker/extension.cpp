@@ -38,10 +38,10 @@ std::vector<int> choose_devices() {
 
 class CudaExtension final : public Extension {
  public:
-  void adapt(std::span<kj_call> calls) override {
-    for (kj_call& call : calls) call.cuda_stream = stream_;
+  void adapt(std::span<kj_call> calls, const Setup& setup) override {
+    for (kj_call& call : calls) call.cuda_stream = stopwatch_->stream();
     try {
-      mirror_.emplace(calls, devices_);
+      mirror_.emplace(calls, setup, devices_);
     } catch (Refusal& refusal) {
       if (refusal.status != Status::out_of_memory) throw;
       throw Refusal{Status::skipped, "the case's tensors do not fit in the device's free memory"};
@@ -57,14 +57,18 @@ class CudaExtension final : public Extension {
       case Step::load:
         start();
         reply.device = kDLCUDA;
+        bus_id_of(devices_[0]).copy(reply.bus_id.data(), reply.bus_id.size());
         break;
       case Step::setup: break;
       case Step::prepare: cudaGetLastError(); break;  // Forgets what an earlier case left.
       case Step::run:
         threads_->release();
-        stopwatch_->start();
+        stopwatch_->start(request.hold_s, mirror_->output_word());
         break;
-      case Step::release: threads_->release(); break;
+      case Step::release:
+        threads_->release();
+        mirror_->unpin();
+        break;
       case Step::send: stage([&] { mirror_->send(request.calls); }); break;
       case Step::flush: stage([&] { stopwatch_->flush_caches(); }); break;
       case Step::fetch: stage([&] { mirror_->fetch(request.calls, returned_); }); break;
@@ -76,7 +80,7 @@ class CudaExtension final : public Extension {
       synchronize(devices_);
       check_last_error();
     } else if (request.step == Step::run) {
-      reply.device_s = stopwatch_->stop();
+      reply.times = stopwatch_->stop();
       check_last_error();
     } else if (request.step == Step::release) {
       synchronize(devices_);
@@ -90,7 +94,8 @@ class CudaExtension final : public Extension {
     // A thread may have launched more after the devices had fallen idle.
     const double start_s = now_s();
     synchronize(devices_);
-    if (const double late_s = now_s() - start_s; late_s > idle_wait_s) reply.device_s += late_s;
+    if (const double late_s = now_s() - start_s; late_s > idle_wait_s)
+      reply.times.events_s += late_s;
   }
 
   void failed(Reply& reply) override {
@@ -105,9 +110,7 @@ class CudaExtension final : public Extension {
   void start() {
     try {
       devices_ = choose_devices();
-      use_device(devices_[0]);
-      stream_ = make_stream();
-      stopwatch_.emplace(devices_, stream_);
+      stopwatch_.emplace(devices_);
     } catch (const Refusal& refusal) {
       throw Refusal{Status::skipped, "the device cannot be used: " + refusal.message};
     }
@@ -123,7 +126,6 @@ class CudaExtension final : public Extension {
   }
 
   std::vector<int> devices_;
-  cudaStream_t stream_ = nullptr;
   std::optional<Stopwatch> stopwatch_;
   std::optional<ThreadHold> threads_;
   std::optional<Mirror> mirror_;

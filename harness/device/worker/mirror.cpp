@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-
-#include "device/worker/backend.hpp"
-#include "worker/protocol.hpp"
+#include <map>
 
 namespace kj::device {
 namespace {
@@ -12,68 +10,120 @@ namespace {
 constexpr std::size_t canary_bytes = 1024;
 // Repeated, it is a large negative number in every type, so reading it spoils an answer too.
 constexpr std::byte canary{0xfb};
-constexpr std::size_t host_line_bytes = 64;
+constexpr std::size_t alignment = 256;
 constexpr std::size_t chunk_bytes = 4 << 20;
-
-std::size_t span_bytes(const DLTensor& tensor) {
-  std::int64_t last = 0;
-  for (int d = 0; d < tensor.ndim; ++d) {
-    if (tensor.shape[d] == 0) return 0;
-    last += (tensor.shape[d] - 1) * tensor.strides[d];
-  }
-  return (last + 1) * (tensor.dtype.bits / 8);
-}
 
 [[noreturn]] void violation(const std::string& cause) { throw Refusal{Status::violation, cause}; }
 
 }  // namespace
 
-Mirror::Mirror(std::span<kj_call> calls, std::span<const int> devices)
-    : inputs_per_call_(calls[0].input_count), outputs_per_call_(calls[0].output_count) {
+std::size_t Mirror::Copy::room_bytes() const {
+  return (lead + host.size() + canary_bytes + alignment - 1) / alignment * alignment;
+}
+
+Mirror::Mirror(std::span<kj_call> calls, const Setup& setup, std::span<const int> devices)
+    : inputs_per_call_(setup.inputs.size()), outputs_per_call_(setup.outputs.size()) {
+  const auto copy_of = [&](const DLTensor& tensor, const TensorPlace& place, int index) {
+    // Only the case's own offset misaligns it, wherever it lies on the host.
+    const std::size_t offset_bytes = place.spec.offset * (tensor.dtype.bits / 8);
+    return Copy{{static_cast<std::byte*>(tensor.data), static_cast<std::size_t>(place.span_bytes)},
+                const_cast<DLTensor*>(&tensor),  // Only the solution must treat it as constant.
+                devices[index % devices.size()],
+                index,
+                canary_bytes + offset_bytes % alignment};
+  };
   for (const kj_call& call : calls) {
     for (int i = 0; i < call.input_count; ++i)
-      inputs_.push_back(place(call.inputs[i], i, devices[i % devices.size()], false));
+      inputs_.push_back(copy_of(call.inputs[i], setup.inputs[i], i));
     for (int i = 0; i < call.output_count; ++i)
-      outputs_.push_back(place(call.outputs[i], i, devices[i % devices.size()], true));
+      outputs_.push_back(copy_of(call.outputs[i], setup.outputs[i], i));
+  }
+  std::map<int, std::vector<Copy*>> by_device;
+  for (std::vector<Copy>* copies : {&inputs_, &outputs_}) {
+    for (Copy& copy : *copies) by_device[copy.device].push_back(&copy);
+  }
+  for (const auto& [device, copies] : by_device) {
+    use_device(device);
+    const std::size_t together = packs_tensors() ? copies.size() : 1;
+    for (std::size_t first = 0; first < copies.size(); first += together)
+      place(std::span(copies).subspan(first, together));
+  }
+  for (const Copy& input : inputs_) limit_access(input.data, input.host.size(), false);
+  for (const Copy& output : outputs_) limit_access(output.data, output.host.size(), true);
+  pin_on_host(inputs_, inputs_per_call_, false);
+  pin_on_host(outputs_, outputs_per_call_, true);
+}
+
+void Mirror::place(std::span<Copy* const> copies) {
+  std::size_t bytes = 0;
+  for (const Copy* copy : copies) bytes += copy->room_bytes();
+  std::byte* room = allocations_.emplace_back(allocate(bytes)).get();
+  fill(room, canary, bytes);
+  for (Copy* copy : copies) {
+    copy->handed->data = copy->data = room + copy->lead;
+    copy->handed->device = {kDLCUDA, copy->device};
+    room += copy->room_bytes();
   }
 }
 
-Mirror::Copy Mirror::place(const DLTensor& tensor, int index, int device, bool writable) {
-  const std::span host(static_cast<std::byte*>(tensor.data), span_bytes(tensor));
-  // A tensor that is misaligned on the host is as misaligned here.
-  const std::size_t lead =
-      canary_bytes + reinterpret_cast<std::uintptr_t>(tensor.data) % host_line_bytes;
-  use_device(device);
-  Memory memory = allocate(lead + host.size() + canary_bytes);
-  std::byte* data = memory.get() + lead;
-  fill(data - canary_bytes, canary, canary_bytes);
-  fill(data + host.size(), canary, canary_bytes);
-  limit_access(data, host.size(), writable);
-  auto& handed = const_cast<DLTensor&>(tensor);  // Only the solution must treat it as constant.
-  handed.data = data;
-  handed.device = {kDLCUDA, device};
-  return {host, std::move(memory), data, index};
+// On the host, the slots of one tensor lie together.
+void Mirror::pin_on_host(std::span<const Copy> copies, std::size_t per_call, bool is_writable) {
+  for (std::size_t i = 0; i < per_call; ++i) {
+    const std::span<std::byte> last = copies.last(per_call)[i].host;
+    pinned_.push_back(pin({copies[i].host.data(), last.data() + last.size()}, is_writable));
+  }
 }
 
-void Mirror::send(int calls) const {
+const std::byte* Mirror::output_word() const {
+  if (outputs_.empty() || outputs_[0].host.empty()) return nullptr;
+  const std::byte* middle = outputs_[0].data + outputs_[0].host.size() / 2;
+  return middle - reinterpret_cast<std::uintptr_t>(middle) % sizeof(std::uint64_t);
+}
+
+void Mirror::send(int calls) {
   for (const Copy& output : std::span(outputs_).first(calls * outputs_per_call_))
     upload(output.data, output.host);
   for (const Copy& input : std::span(inputs_).first(calls * inputs_per_call_))
     upload(input.data, input.host);
+  sent_digest_ = digest_what_must_stay(calls);
 }
 
 void Mirror::fetch(int calls, std::span<std::uint64_t> returned) {
-  for (const Copy& input : std::span(inputs_).first(calls * inputs_per_call_)) {
-    check_unchanged(input);
-    check_canaries(input, "input");
-  }
+  if (digest_what_must_stay(calls) != sent_digest_) explain_change(calls);
   for (std::size_t i = 0; i < calls * outputs_per_call_; ++i) {
     const Copy& output = outputs_[i];
-    check_canaries(output, "output");
     const auto* own = reinterpret_cast<const std::byte*>(std::exchange(returned[i], 0));
     if (own != nullptr) check_apart_from_inputs(own, output);
     download(output.host, own != nullptr ? own : output.data);
   }
+}
+
+// The inputs and every canary, which so need not come back to the host.
+std::uint64_t Mirror::digest_what_must_stay(int calls) const {
+  std::map<int, std::vector<Extent>> by_device;
+  for (const Copy& output : std::span(outputs_).first(calls * outputs_per_call_)) {
+    by_device[output.device].push_back({output.data - canary_bytes, canary_bytes});
+    by_device[output.device].push_back({output.data + output.host.size(), canary_bytes});
+  }
+  for (const Copy& input : std::span(inputs_).first(calls * inputs_per_call_))
+    by_device[input.device].push_back(
+        {input.data - canary_bytes, input.host.size() + 2 * canary_bytes});
+  std::uint64_t sum = 0;
+  for (const auto& [device, extents] : by_device) {
+    use_device(device);
+    sum += digest(device, extents);
+  }
+  return sum;
+}
+
+void Mirror::explain_change(int calls) {
+  for (const Copy& input : std::span(inputs_).first(calls * inputs_per_call_)) {
+    check_unchanged(input);
+    check_canaries(input, "input");
+  }
+  for (const Copy& output : std::span(outputs_).first(calls * outputs_per_call_))
+    check_canaries(output, "output");
+  violation("it wrote to an input or a canary while the clock was stopped");
 }
 
 void Mirror::check_canaries(const Copy& copy, const std::string& role) {

@@ -1,4 +1,4 @@
-// A case's tensors on the device. Each has an allocation of its own, with canaries at both ends.
+// A case's tensors on the device, each with canaries at both ends.
 #pragma once
 
 #include <cstdint>
@@ -6,31 +6,45 @@
 #include <string>
 #include <vector>
 
-#include "device/worker/runtime.hpp"
+#include "device/worker/backend.hpp"
 #include "kjudge/solution.h"
+#include "worker/protocol.hpp"
 
 namespace kj::device {
 
 class Mirror {
  public:
   /// Points the calls at the device. Input i and output i go to the i-th of `devices`, cyclically.
-  Mirror(std::span<kj_call> calls, std::span<const int> devices);
+  Mirror(std::span<kj_call> calls, const Setup& setup, std::span<const int> devices);
 
-  /// Copies the inputs, and the poison in the outputs, of the first `calls` slots.
-  void send(int calls) const;
+  /// Copies the poison in the outputs, and the inputs, of the first `calls` slots. The inputs are
+  /// read last, so they stay in the L2 cache as far as they fit.
+  void send(int calls);
   /// Copies their outputs back, from the addresses in `returned` where those are set, and clears
   /// these. Throws a Refusal if an input or a canary has changed.
   void fetch(int calls, std::span<std::uint64_t> returned);
+  /// Must come before the host's tensors are unmapped.
+  void unpin() { pinned_.clear(); }
+
+  /// An aligned word in the middle of an output on the first device. Null if there is none.
+  [[nodiscard]] const std::byte* output_word() const;
 
  private:
   struct Copy {
     std::span<std::byte> host;
-    Memory memory;
-    std::byte* data;
+    DLTensor* handed;
+    int device;
     int index;
+    std::size_t lead;  ///< From the start of its room.
+    std::byte* data = nullptr;
+
+    [[nodiscard]] std::size_t room_bytes() const;
   };
 
-  static Copy place(const DLTensor& tensor, int index, int device, bool writable);
+  void place(std::span<Copy* const> copies);
+  void pin_on_host(std::span<const Copy> copies, std::size_t per_call, bool is_writable);
+  [[nodiscard]] std::uint64_t digest_what_must_stay(int calls) const;
+  [[noreturn]] void explain_change(int calls);
   void check_canaries(const Copy& copy, const std::string& role);
   void check_unchanged(const Copy& input);
   void check_apart_from_inputs(const std::byte* data, const Copy& output) const;
@@ -39,6 +53,9 @@ class Mirror {
   std::size_t outputs_per_call_;
   std::vector<Copy> inputs_;
   std::vector<Copy> outputs_;
+  std::vector<Memory> allocations_;
+  std::vector<PinnedMemory> pinned_;
+  std::uint64_t sent_digest_ = 0;
   std::vector<std::byte> scratch_;
 };
 

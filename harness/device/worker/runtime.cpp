@@ -44,6 +44,8 @@ void check_last_error() {
 // A failure here is sticky, so the next call reports it.
 void Free::operator()(std::byte* memory) const noexcept { cudaFree(memory); }
 
+void Unregister::operator()(std::byte* memory) const noexcept { cudaHostUnregister(memory); }
+
 Memory allocate(std::size_t bytes) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, bytes), "cudaMalloc");
@@ -62,6 +64,13 @@ void upload(std::byte* to, std::span<const std::byte> from) {
 void download(std::span<std::byte> to, const std::byte* from) {
   if (to.empty()) return;
   check(cudaMemcpy(to.data(), from, to.size(), cudaMemcpyDeviceToHost), "copying from the device");
+}
+
+void* allocate_for_all_devices(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped),
+        "cudaHostAlloc");
+  return memory;
 }
 
 cudaStream_t make_stream() {

@@ -26,6 +26,12 @@ struct Free {
 };
 using Memory = std::unique_ptr<std::byte, Free>;
 
+struct Unregister {
+  void operator()(std::byte* memory) const noexcept;
+};
+/// Host memory that stays pinned as long as this lasts.
+using PinnedMemory = std::unique_ptr<std::byte, Unregister>;
+
 /// On the current device, aligned to 256 bytes.
 Memory allocate(std::size_t bytes);
 /// These two may return before the device has the bytes.
@@ -34,6 +40,7 @@ void upload(std::byte* to, std::span<const std::byte> from);
 void download(std::span<std::byte> to, const std::byte* from);
 
 /// These last as long as the worker.
+void* allocate_for_all_devices(std::size_t bytes);  ///< On the host.
 cudaStream_t make_stream();
 cudaEvent_t make_event();
 void record(cudaEvent_t event, cudaStream_t stream);

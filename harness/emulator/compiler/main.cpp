@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -23,11 +24,18 @@ constexpr int usage_status = 2;
 constexpr int not_emulated_status = 77;
 constexpr const char* usage =
     "usage: kjudge-emulate-cuda [--sanitize=address|thread] [--depfile=FILE] [--relocatable] "
-    "SOURCE.cu... -o OUTPUT.so [G++ OPTIONS...]";
+    "[--compiler=G++] [--headers=CUDA_INCLUDE_DIR] SOURCE.cu... -o OUTPUT.so [G++ OPTIONS...]";
 
 struct CompileError {};
 
+std::string usual_headers() {
+  const char* home = std::getenv("CUDA_HOME");
+  return fs::path(home != nullptr ? home : "/usr/local/cuda") / "include";
+}
+
 struct Request {
+  std::string compiler = "g++";
+  std::string headers = usual_headers();
   std::string sanitizer, depfile, output;
   Words sources, compile_flags, link_flags;
   bool is_relocatable = false;  ///< The output will move together with the emulator.
@@ -46,6 +54,10 @@ Request parse(const Words& words) {
       request.sanitizer = word.substr(word.find('=') + 1);
     } else if (word.starts_with("--depfile=")) {
       request.depfile = word.substr(word.find('=') + 1);
+    } else if (word.starts_with("--compiler=")) {
+      request.compiler = word.substr(word.find('=') + 1);
+    } else if (word.starts_with("--headers=")) {
+      request.headers = word.substr(word.find('=') + 1);
     } else if (word == "--relocatable") {
       request.is_relocatable = true;
     } else if (word.starts_with("--sanitize") || word == "--help") {
@@ -95,9 +107,10 @@ class ScratchFolder {
 };
 
 // Passes on what g++ says, unless it failed only because something is not emulated.
-void run_compiler(Words words, const ScratchFolder& scratch) {
+void run_compiler(const Request& request, Words words, const ScratchFolder& scratch) {
   const char* launcher = std::getenv("KJUDGE_COMPILER_LAUNCHER");
-  words = (launcher != nullptr ? Words{launcher, KJ_COMPILER} : Words{KJ_COMPILER}) + words;
+  words =
+      (launcher != nullptr ? Words{launcher, request.compiler} : Words{request.compiler}) + words;
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
@@ -115,7 +128,7 @@ void run_compiler(Words words, const ScratchFolder& scratch) {
   waitpid(child, &status, 0);
 
   const std::string diagnostics = read_file(log);
-  if (status != 0) kj::emulator::check_diagnostics(diagnostics, KJ_TOOLKIT_HEADERS);
+  if (status != 0) kj::emulator::check_diagnostics(diagnostics, request.headers);
   fmt::print(stderr, "{}", diagnostics);
   if (status != 0) throw CompileError();
 }
@@ -134,41 +147,49 @@ Words instrumentation(const std::string& sanitizer) {
           "--param=tsan-distinguish-volatile=1"};
 }
 
+// g++ leaves its -ffile-prefix-map out of the places that the alignment checks record, so it is
+// applied to the lines that name the files.
+std::string with_prefixes_mapped(std::string text, const Words& flags) {
+  for (const std::string& flag : flags) {
+    if (!flag.starts_with("-ffile-prefix-map=")) continue;
+    const std::size_t first = flag.find('=') + 1;
+    const std::size_t last = flag.rfind('=');
+    boost::replace_all(text, " \"" + flag.substr(first, last - first) + "/",
+                       " \"" + flag.substr(last + 1) + "/");
+  }
+  return text;
+}
+
 void build(const Request& request) {
   const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
   const ScratchFolder scratch(request.output);
-  const Words flags = Words{"-std=c++20",
-                            "-O1",
-                            "-finline-small-functions",
-                            "-g1",
-                            "-fPIC",
-                            "-fno-plt",
-                            "-fvisibility=hidden",
-                            "-fno-strict-aliasing",
-                            "-fno-math-errno",
-                            "-fstack-clash-protection",
-                            "-U_FORTIFY_SOURCE"} +
+  const Words flags = Words{"-std=c++20", "-O1", "-finline-small-functions", "-g1", "-fPIC",
+                            "-fno-plt", "-fvisibility=hidden", "-fno-strict-aliasing",
+                            "-fno-math-errno", "-fstack-clash-protection", "-U_FORTIFY_SOURCE",
+                            // By this name the runtime knows lines that are not the solution's.
+                            "-ffile-prefix-map=" + request.headers + "=/cuda-toolkit"} +
                       instrumentation(request.sanitizer) + request.compile_flags +
                       Words{"-Wno-unknown-pragmas"};
 
   // Moving /usr/include forward would break the standard library's #include_next.
   const char* toolkit_option =
-      fs::path(KJ_TOOLKIT_HEADERS) == "/usr/include" ? "-idirafter" : "-isystem";
+      fs::path(request.headers) == "/usr/include" ? "-idirafter" : "-isystem";
 
   Words objects;
   std::string dependencies;
   for (const std::string& source : request.sources) {
     const std::string unit = scratch / std::to_string(objects.size());
-    run_compiler(Words{"-isystem", home / "prelude"} + flags +
-                     Words{toolkit_option, KJ_TOOLKIT_HEADERS, "-include", "emulated/prelude.hpp",
+    run_compiler(request,
+                 Words{"-isystem", home / "prelude"} + flags +
+                     Words{toolkit_option, request.headers, "-include", "emulated/prelude.hpp",
                            "-E", "-ftrack-macro-expansion=0", "-MD", "-MF", unit + ".d", "-MT",
                            request.output, "-x", "c++", source, "-o", unit + ".ii"},
                  scratch);
     dependencies += read_file(unit + ".d");
     const std::string rewritten = kj::emulator::rewrite(read_file(unit + ".ii"));
-    std::ofstream(unit + ".ii") << rewritten;
+    std::ofstream(unit + ".ii") << with_prefixes_mapped(rewritten, request.compile_flags);
     objects.push_back(unit + ".o");
-    run_compiler(flags + Words{"-c", unit + ".ii", "-o", objects.back()}, scratch);
+    run_compiler(request, flags + Words{"-c", unit + ".ii", "-o", objects.back()}, scratch);
   }
   if (!request.depfile.empty()) std::ofstream(request.depfile) << dependencies;
 
@@ -184,7 +205,8 @@ void build(const Request& request) {
       request.is_relocatable
           ? "$ORIGIN" / fs::relative(home, fs::absolute(request.output).parent_path())
           : home;
-  run_compiler(Words{"-shared", "-o", request.output, "-Wl,--no-undefined,-z,nodelete",
+  run_compiler(request,
+               Words{"-shared", "-o", request.output, "-Wl,--no-undefined,-z,nodelete",
                      "-Wl,--wrap=__assert_fail,--wrap=__ubsan_handle_type_mismatch_v1", "-Xlinker",
                      "-rpath=" + runtime.string()} +
                    objects + request.link_flags + libraries,

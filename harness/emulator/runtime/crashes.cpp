@@ -88,7 +88,7 @@ void install_handlers() {
   }
   if (sanitizer::has_asan()) __asan_set_error_report_callback(on_asan_report);
   if (sanitizer::has_tsan()) {
-    on_death_of(KJ_TSAN_LIBRARY, [] {
+    on_death_of("libtsan.so.2", [] {
       if (!in_signal_handler) report_sanitizer("ThreadSanitizer: a data race");
     });
   }
@@ -102,7 +102,7 @@ void watch_for_crashes() {
   // UBSan's library may come later, with a solution.
   static bool watching_ubsan = false;
   if (sanitizer::has_asan() && !watching_ubsan) {
-    watching_ubsan = on_death_of(KJ_UBSAN_LIBRARY, [] {
+    watching_ubsan = on_death_of("libubsan.so.1", [] {
       report_sanitizer("UndefinedBehaviorSanitizer: undefined behaviour");
     });
   }

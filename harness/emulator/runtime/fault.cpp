@@ -24,10 +24,10 @@ struct Place {
 bool is_plumbing(std::string_view file) {
   for (const char* part :
        {"/prelude/", "emulator/runtime/", "emulator/hooks/", "emulator/libraries/", "/usr/include/",
-        "/libsanitizer/", "/sysdeps/", "/include/cuda_"}) {
+        "/libsanitizer/", "/sysdeps/", "/include/cuda_", "/cuda-toolkit/"}) {
     if (file.find(part) != std::string_view::npos) return true;
   }
-  return file.starts_with(KJ_TOOLKIT_HEADERS);
+  return false;
 }
 
 unsigned long long libraries_loaded() {

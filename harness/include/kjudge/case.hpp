@@ -88,7 +88,8 @@ struct Attrs : std::map<std::string, AttrValue, std::less<>> {
   }
 };
 
-enum class Suite : std::uint8_t { quick, full };
+/// `full` has all of `quick`. `gpu` has the edge cases of `quick`, and benchmarks of its own.
+enum class Suite : std::uint8_t { quick, full, gpu };
 
 struct Case {
   std::string name{};

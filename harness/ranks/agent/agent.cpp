@@ -9,7 +9,6 @@
 #include "ranks/blame.hpp"
 #include "system/clock.hpp"
 #include "system/interrupt.hpp"
-#include "system/paths.hpp"
 #include "timing/roofline.hpp"
 
 namespace kj::ranks {
@@ -68,8 +67,6 @@ void Agent::carry_out(const order::Start& start, Answer& /*answer*/) {
   }
   set_affinity(start.settings.cpus);
   solution.environment.merge(variables_);
-  // First, so that the ranks meet before any other extension starts a clock.
-  solution.extensions.insert(solution.extensions.begin(), library_folder() / "extensions/mpi.so");
   Settings patient = start.settings;
   patient.timeout_s = std::max(patient.timeout_s, least_load_timeout_s);
   if (patient.sandbox) {
@@ -95,7 +92,7 @@ void Agent::carry_out(const order::SetUp& /*set_up*/, Answer& /*answer*/) {
       worker_,
       Seat::Plan{holdings_->task().item.attrs, holdings_->allocate_inputs(slots_, placement_),
                  holdings_->output_specs(), slots_, placement_,
-                 start_.solution.language == Language::python},
+                 start_.solution.language == Language::python, start_.solution.compiles},
       start_.settings);
 }
 
@@ -111,7 +108,7 @@ void Agent::carry_out(const order::Ready& ready, Answer& /*answer*/) {
 void Agent::carry_out(const order::Run& run, Answer& answer) {
   const Noise where = holdings_->secret("glimpse " + label_);
   wait_until(run.at_s.value_or(now_s() + run.after_s));
-  answer.sample = {seat_->run(calls_, where)};
+  answer.sample = seat_->run(calls_, where);
 }
 
 void Agent::carry_out(const order::Check& check, Answer& answer) {

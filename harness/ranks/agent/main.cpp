@@ -62,7 +62,8 @@ class Pulse {
 };
 
 int rank_from_launcher() {
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+  for (const char* name :
+       {own_rank_variable, "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
     if (const std::string value = environment(name); !value.empty()) return std::stoi(value);
   }
   throw std::runtime_error("the launcher gave this process no rank (it must start MPI programs)");
@@ -97,6 +98,7 @@ Link call_judge(const Words& addresses, const std::string& secret, int rank,
 std::map<std::string, std::string> worker_variables(const Link& link, const fs::path& folder) {
   std::map<std::string, std::string> variables{
       {"OMPI_MCA_btl_vader_backing_directory", folder},
+      {"OMPI_MCA_btl_sm_backing_directory", folder},  // The same, in Open MPI 5.
       {"OMPI_MCA_osc_sm_backing_directory", folder},
       {"OMPI_MCA_osc_rdma_backing_directory", folder},
       {"OMPI_MCA_opal_signal", ""}};  // The worker reports its own faults.

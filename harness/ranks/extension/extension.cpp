@@ -70,7 +70,7 @@ std::vector<int> outward_sockets() {
 
 class Rank final : public Extension {
  public:
-  void adapt(std::span<kj_call> calls) override {
+  void adapt(std::span<kj_call> calls, const Setup& /*setup*/) override {
     for (kj_call& call : calls) {
       call.rank = rank_;
       call.ranks = ranks_;

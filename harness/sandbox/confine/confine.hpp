@@ -7,7 +7,7 @@
 namespace kj::confine {
 
 struct Reach {
-  std::vector<std::string> readable, writable, devices;
+  std::vector<std::string> readable, listable, writable, devices;
 };
 
 /// From this version on, Landlock keeps signals inside the sandbox.

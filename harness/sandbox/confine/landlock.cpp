@@ -76,6 +76,7 @@ void restrict_files(const Reach& reach, int abi) {
                              make_folder | make_file | move_between_folders;
   allow(ruleset, "/proc/self", read_file | read_folder);
   for (const std::string& path : reach.readable) allow(ruleset, path, reading);
+  for (const std::string& path : reach.listable) allow(ruleset, path, read_folder);
   for (const std::string& path : reach.writable) allow(ruleset, path, (reading | writing) & known);
   for (const std::string& path : reach.devices)
     allow(ruleset, path, (read_file | write_file | truncate_file | control_device) & known);

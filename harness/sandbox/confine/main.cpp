@@ -54,6 +54,7 @@ void become(char** words) {
   for (; *words != nullptr && std::string(*words) != "--" && words[1] != nullptr; words += 2) {
     const std::string option = words[0];
     if (option == "--read") reach.readable.emplace_back(words[1]);
+    if (option == "--list") reach.listable.emplace_back(words[1]);
     if (option == "--write") reach.writable.emplace_back(words[1]);
     if (option == "--device") reach.devices.emplace_back(words[1]);
     if (option == "--file-bytes") cap(RLIMIT_FSIZE, std::stoull(words[1]));

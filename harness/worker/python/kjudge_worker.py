@@ -130,6 +130,8 @@ class Worker:
 
 
 def main(library: str) -> None:
+    if "KJUDGE_MOVE_BY_COPY" in os.environ:
+        importlib.import_module("kjudge_moves").move_by_copy()
     worker = Worker()
     runner = abi.Runner(
         abi.Load(worker.load),

@@ -23,7 +23,9 @@ template <class T>
 inline constexpr Index lanes = hn::MaxLanes(Tag<T>());
 
 /// The fallbacks for old CPUs get no unrolling and fewer special norms, which saves compile time.
-inline constexpr bool is_tuned_target = HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SSE4;
+/// An older target has a higher bit.
+inline constexpr bool is_tuned_target =
+    HWY_TARGET != HWY_EMU128 && !(HWY_ARCH_X86 && HWY_TARGET >= HWY_SSE4);
 
 template <class T>
 HWY_INLINE Vec<T> all(double value) {

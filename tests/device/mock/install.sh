@@ -1,29 +1,43 @@
 #!/usr/bin/env bash
-# install.sh BUILD: makes, in the current folder, a kjudge that takes the emulator for a GPU. Its
-# times mean nothing, but they come by the path that a GPU's take.
+# install.sh BUILD: makes, in the current folder, a machine whose GPU is the emulator. kjudge is as it
+# was built, but for its nvcc-built kernels. The times mean nothing, but they come by a GPU's path.
 set -euo pipefail
 
-mkdir -p mock/bin mock/lib
-cp "$1/bin/kjudge" mock/bin/
-ln -s "$1/share" "$1/include" mock/
-cp -rs "$1/lib/kjudge" mock/lib/
-cd mock/lib/kjudge
-rm -rf kjudge-gpus solutions/*/*.cuda
-for name in cuda cuda_static; do ln -sf "$1/lib/kjudge/extensions/cuda_emulated.so" "extensions/$name.so"; done
-cat >kjudge-gpus <<'TEXT'
-#!/bin/sh
-printf 'gpu\tMock %s\t8.0\t1\t1073741824\t524288\t13.0\t13.0\n' A B
-TEXT
-cat >nvcc <<TEXT
+rm -rf driver toolkit kjudge
+mkdir -p driver toolkit/{bin,lib}
+cmake --install "$1" --prefix "$PWD/kjudge" >/dev/null
+own=$PWD/kjudge/lib/kjudge
+for recipe in "$own"/solutions/*/*.cuda; do
+  emulated=${recipe%/*}/emulated/$(basename "$recipe" .cuda).so
+  if [[ -e $emulated ]]; then ln -f "$emulated" "${recipe%.cuda}.so"; else rm -f "${recipe%.cuda}".*; fi
+  if [[ -e $recipe ]]; then
+    sed -i -e 's/^nvcc-missing:.*/nvcc-missing:/' -e '/^nvcc-version: nvcc *$/d' "$recipe"
+  fi
+done
+rm -f "$own/cuda_probe.so"
+
+cp libcuda.so.1 libmock_kernels.so driver/
+ln -s libcuda.so.1 driver/libnvidia-ml.so.1
+ln -s "$own/emulator/libkjudge_cudart.so" driver/
+runtime=$(sed -n 's/^needs: libcudart\.so\.//p' "$own/cuda_probe.cuda")
+for major in "$runtime" $((runtime - 1)); do ln -s ../../driver/libcuda.so.1 "toolkit/lib/libcudart.so.$major"; done
+ln -s "$own/emulator/libkjudge_cufft.so" "toolkit/lib/libcufft.so.$((runtime - 1))"
+ln -s "$own/emulator/libkjudge_nccl.so" toolkit/lib/libnccl.so.2
+for recipe in "$own"/solutions/*/*.cuda; do echo "nvcc-version: nvcc release $runtime.0" >>"$recipe"; done
+
+cat >toolkit/bin/nvcc <<TEXT
 #!/usr/bin/env bash
-words=(-march=native -O2 -fno-sanitize=all)
+major=$runtime
+if [[ \${MOCK_GPU:-} == *older* ]]; then major=\$((major - 1)); fi
+words=(--headers='$(sed -n 's/^KJUDGE_CUDA_INCLUDE:PATH=//p' "$1/CMakeCache.txt")' -O2 -fno-sanitize=all)
 for word; do
   case \$word in
-    --version) exec echo "Cuda compilation tools, release mock" ;;
+    --version) exec echo "Cuda compilation tools, release \$major.0, mock" ;;
     --dependency-output=*) words+=("--depfile=\${word#*=}") ;;
-    -I* | -o | /*) words+=("\$word") ;;
+    */probe.cu) if [[ \${MOCK_GPU:-} == *no_probe* ]]; then exit 1; else words+=("\$word"); fi ;;
+    -I* | -isystem | -o | /*) words+=("\$word") ;;
   esac
 done
-exec "$1/lib/kjudge/emulator/kjudge-emulate-cuda" "\${words[@]}"
+exec '$own/emulator/kjudge-emulate-cuda' "\${words[@]}"
 TEXT
-chmod +x kjudge-gpus nvcc
+chmod +x toolkit/bin/nvcc

@@ -1,6 +1,7 @@
 // argmin of one contiguous float32 tensor as a whole, which misbehaves as the environment variable
 // MISCONDUCT says. Copies stand for what a kernel could do on a GPU, where nothing stops it.
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -51,6 +52,19 @@ struct Watcher {
   double prepared_s = 0;
 };
 
+// Is caught holding the lock of standard output, which the worker flushes after every request.
+void hold_a_lock() {
+  static std::atomic<bool> has_it = false;
+  std::thread([] {
+    flockfile(stdout);
+    has_it = true;
+    pause();
+    funlockfile(stdout);
+  }).detach();
+  while (!has_it) usleep(1000);
+  usleep(20'000);
+}
+
 void describe_devices(const kj_call& call) {
   std::string text = "devices";
   for (int i = 0; i < call.input_count + call.output_count; ++i) {
@@ -69,6 +83,10 @@ void describe_devices(const kj_call& call) {
 void run(const kj::Call& call) {
   if (call.raw().rank + 1 < call.raw().ranks) return;
   if (does("tell_devices")) describe_devices(call.raw());
+  if (does("tell_alignment"))
+    throw kj::Unsupported(
+        std::to_string(reinterpret_cast<std::uintptr_t>(call.input(0).data) % 256));
+  if (does("lock")) hold_a_lock();
   if (call.raw().state != nullptr) {
     const Watcher& watcher = call.state<Watcher>();
     throw kj::Unsupported(std::to_string(watcher.cpu_s() - watcher.prepared_s));
@@ -83,6 +101,7 @@ void run(const kj::Call& call) {
   if (does("past_output")) cudaMemset(out + 1, 0, 1);
   if (does("before_input")) cudaMemset(x - 1, 0, 1);
   if (does("unchecked_launch")) find_least<<<0, 1, 0, stream>>>(x, count, out);
+  if (does("wait")) cudaStreamSynchronize(stream);
   if (does("dawdle")) std::this_thread::sleep_for(std::chrono::milliseconds(20));
 }
 

@@ -1,8 +1,11 @@
 // The solution that measures a GPU's ceilings. The attr `kernel` says whether it reads or copies
-// its input, or does `operations` instead. The judge takes the best of each kernel's variants.
+// its input, or does `operations` instead. The judge takes the best of each kernel's variants. For
+// `doctor`, it can also spin for `operations` nanoseconds.
 #include <cstdint>
 #include <cstdlib>
 #include <kjudge/solution.hpp>
+
+#include "global_timer.cuh"
 
 namespace {
 
@@ -47,6 +50,13 @@ __global__ void __launch_bounds__(block_threads) multiply_add(T scale, T shift, 
   if (a + b + c + d + e + f + g + h < 0) sink = 1;
 }
 
+__global__ void spin(std::uint64_t length_ns) {
+  if (length_ns == 0) return;
+  for (const std::uint64_t start_ns = global_timer_ns();
+       global_timer_ns() - start_ns < length_ns;) {
+  }
+}
+
 void check(cudaError_t error) {
   if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
 }
@@ -76,6 +86,8 @@ void probe(const kj::Call& call) {
   } else if (kernel == "copy") {
     auto* to = static_cast<uint4*>(call.output(0).data);
     stream_through<true><<<blocks, block_threads, 0, stream>>>(from, to, count);
+  } else if (kernel == "spin") {
+    spin<<<1, 1, 0, stream>>>(call.integer("operations"));
   } else if (kernel == "float32") {
     multiply_add<<<resident, block_threads, 0, stream>>>(0.999F, 0.5F, steps);
   } else {

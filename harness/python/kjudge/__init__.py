@@ -1,0 +1,1 @@
+"""kjudge tells whether a compute kernel is right, how fast it is, and whether that changed."""

@@ -1,0 +1,9 @@
+"""Peer: torch_eager's calls under torch.compile, which fuses what lies round the solve."""
+
+import torch_eager
+from kjudge_compile import compiled
+
+DEVICE = "cuda"
+COMPILES = True
+
+solution = compiled(torch_eager.solution)
