@@ -14,7 +14,7 @@ inputs:
     description: A file of thresholds for single cases
     default: ""
   budget:
-    description: Seconds after which timing stops
+    description: Seconds for timing, without builds and checks
     default: ""
   fail-unsure:
     description: Whether an unsure case fails the job

@@ -11,6 +11,16 @@ find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(highway REQUIRED libhwy>=1.0.3)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp>=2.5)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive>=3.4)
+add_library(kjudge_archive INTERFACE)
+if(SKBUILD)
+  # The shared library would bring XML and ICU, 13 MiB, into the wheel for formats that are never read.
+  target_link_libraries(kjudge_archive INTERFACE -l:libarchive.a -Wl,--push-state,--as-needed
+                        ${archive_STATIC_LIBRARIES} -Wl,--pop-state)
+else()
+  target_link_libraries(kjudge_archive INTERFACE PkgConfig::archive)
+endif()
 find_path(KJUDGE_DLPACK_INCLUDE dlpack/dlpack.h REQUIRED)
 
 # Highway as the kernels use it. The fallback is the emulated 128-bit target, never the one-lane

@@ -19,7 +19,7 @@ add_library(kjudge_protocol STATIC worker/protocol.cpp worker/calls.cpp worker/n
 target_include_directories(kjudge_protocol PUBLIC .)
 target_link_libraries(kjudge_protocol PUBLIC kjudge_headers ${CMAKE_DL_LIBS})
 
-add_library(kjudge_worker SHARED worker/serve.cpp worker/containment.cpp)
+add_library(kjudge_worker SHARED worker/serve.cpp worker/containment.cpp worker/load_log.cpp)
 target_link_libraries(kjudge_worker PRIVATE kjudge_protocol PkgConfig::seccomp)
 set_target_properties(kjudge_worker PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${KJUDGE_LIB_DIR}")
 if(KJUDGE_SANITIZE)
@@ -79,7 +79,7 @@ target_link_libraries(kjudge_json_in PRIVATE simdjson::simdjson nlohmann_json::n
 add_library(kjudge_core STATIC ${sources})
 target_compile_definitions(kjudge_core PRIVATE "KJ_PROCESSOR=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 target_link_libraries(kjudge_core PUBLIC kjudge_sdk kjudge_protocol nlohmann_json::nlohmann_json
-                      PRIVATE kjudge_json_in kjudge_highway OpenSSL::Crypto Boost::headers)
+                      PRIVATE kjudge_json_in kjudge_highway kjudge_archive PkgConfig::re2 OpenSSL::Crypto Boost::headers)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kjudge ${sources})

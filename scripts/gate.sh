@@ -17,7 +17,7 @@ mapfile -d '' arguments < <(words "${GATE_ARGUMENTS:-}")
 mapfile -d '' problems < <(words "${GATE_PROBLEMS:-}")
 
 compare_with_base() {
-  local base=${GATE_BASE:-} options=(--threshold "${GATE_THRESHOLD:-3%}") problem status=0
+  local base=${GATE_BASE:-} options=(--threshold "${GATE_THRESHOLD:-3%}") problem parents status=0
   # A branch's first push has a base of zeros.
   if [[ -z ${base//0/} ]]; then
     echo "There is no base commit to compare with." | tee -a "$summary"
@@ -27,17 +27,27 @@ compare_with_base() {
     git fetch --quiet --depth=1 --end-of-options origin "${base#origin/}" || return 3
     base=$(git rev-parse FETCH_HEAD)
   fi
+  # A pull request's merge commit is compared with its first parent, which a shallow clone lacks.
+  mapfile -t parents < <(git cat-file commit HEAD | sed -n '/^$/q; s/^parent //p')
+  if ((${#parents[@]} == 2)); then
+    git cat-file -e "${parents[0]}" 2>/dev/null || git fetch --quiet --depth=1 origin "${parents[0]}" || true
+  fi
+  if [[ ${GITHUB_EVENT_NAME:-${CI_PIPELINE_SOURCE:-}} != push && ${GATE_RECORD:-} != true ]]; then
+    options+=(--pull-request)
+  fi
   for problem in "${problems[@]}"; do options+=(--problem "$problem"); done
   if [[ -n ${GATE_BUDGET:-} ]]; then options+=(--budget "$GATE_BUDGET"); fi
   if [[ -n ${GATE_THRESHOLDS:-} ]]; then options+=(--thresholds "$GATE_THRESHOLDS"); fi
   if [[ ${GATE_FAIL_UNSURE:-} == true ]]; then options+=(--fail-unsure); fi
-  rm -f -- "$output/gate.json"
+  rm -f -- "$output"/gate.{json,html,xml}
   "$kjudge" ab --git "$base" HEAD "${options[@]}" "${arguments[@]}" \
     --json "$output/gate.json" --html "$output/gate.html" --shrink-to "$output/shrunk" || status=$?
   rmdir --ignore-fail-on-non-empty -- "$output/shrunk" 2>/dev/null || true
   if [[ -f $output/gate.json ]]; then
     "$kjudge" report "$output/gate.json" --format markdown >>"$summary"
     "$kjudge" report "$output/gate.json" --output "$output/gate.xml"
+  else
+    printf '## Inconclusive: kjudge exited with status %d before it had a report\n' "$status" >>"$summary"
   fi
   return "$status"
 }
@@ -82,4 +92,4 @@ verdict=0
 compare_with_base || verdict=$?
 recorded=0
 if [[ -n $branch && ${GATE_RECORD:-} == true ]]; then record_history || recorded=$?; fi
-exit $((verdict > recorded ? verdict : recorded))
+exit $((verdict != 0 ? verdict : recorded))

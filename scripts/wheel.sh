@@ -7,10 +7,12 @@ unbundled_libraries=('libcublas*' 'libcudart*' 'libcufft*' 'libmpi.so*')
 
 # Every bundled libNAME... must have a notice, by the start of NAME. cmake/notices.cmake installs them.
 require_notices() {
-  local files library notice
+  local files libraries notices library notice
   files=$("$1" -m zipfile --list "$2" | cut -d' ' -f1)
-  for library in $(sed -n 's|^kjudge/lib/kjudge/vendor/[a-z]*/lib\([^/]*\.so\).*|\1|p' <<<"$files"); do
-    for notice in $(sed -n 's|^kjudge/share/doc/kjudge/notices/\(.*\)\.txt$|\1|p' <<<"$files"); do
+  mapfile -t libraries < <(sed -n 's|^kjudge/lib/kjudge/vendor/[a-z]*/lib\([^/]*\.so\).*|\1|p' <<<"$files")
+  mapfile -t notices < <(sed -n 's|^kjudge/share/doc/kjudge/notices/\(.*\)\.txt$|\1|p' <<<"$files")
+  for library in "${libraries[@]}"; do
+    for notice in "${notices[@]}"; do
       if [[ $library == "$notice"* ]]; then continue 2; fi
     done
     say "the wheel would bundle lib$library without its notice (see cmake/notices.cmake)"

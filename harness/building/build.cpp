@@ -4,10 +4,12 @@
 #include "catalog/solution_folder.hpp"
 #include "device/cuda_build.hpp"
 #include "sandbox/grants.hpp"
+#include "system/credentials.hpp"
 #include "system/errors.hpp"
 #include "system/hash.hpp"
 #include "system/paths.hpp"
 #include "system/process.hpp"
+#include "system/shortage.hpp"
 
 namespace kj {
 namespace {
@@ -72,30 +74,32 @@ std::optional<fs::path> find_python(const std::string& chosen) {
   return find_program("python3");
 }
 
-void run_build_command(const std::string& command, const fs::path& folder,
-                       const fs::path& product) {
+void run_build_command(const std::string& command, const fs::path& folder, const fs::path& product,
+                       std::map<std::string, std::string> variables) {
   constexpr double timeout_s = 3600;
   constexpr std::size_t kept_bytes = 8000;
   // Solutions often share a command.
   static std::map<std::pair<std::string, fs::path>, Finished> done;
   if (!done.contains({command, folder})) {
-    const std::string prefix = include_folder().parent_path();
-    const std::string others = environment("CMAKE_PREFIX_PATH");
+    const std::string prefix = variables["KJUDGE_PREFIX"] = include_folder().parent_path();
+    std::string& others =
+        variables.try_emplace("CMAKE_PREFIX_PATH", environment("CMAKE_PREFIX_PATH")).first->second;
+    others = others.empty() ? prefix : prefix + ":" + others;
     done[{command, folder}] = run_to_end(
-        {.arguments = {"/bin/sh", "-c", command},
-         .environment = {{"KJUDGE_PREFIX", prefix},
-                         {"CMAKE_PREFIX_PATH", others.empty() ? prefix : prefix + ":" + others}},
-         .folder = folder},
+        {.arguments = {"/bin/sh", "-c", command}, .environment = variables, .folder = folder},
         timeout_s, 64 << 20);
   }
   const Finished& finished = done.at({command, folder});
   if (finished.succeeded() && fs::exists(product)) return;
-  const std::string& output = finished.output;
+  std::string output = without_credentials(finished.output);
+  output.erase(0, output.size() - std::min(output.size(), kept_bytes));
+  if (const auto shortage = shortage_of({finished.ending, output}))
+    throw machine_fault("the machine stopped its build command: " + *shortage, output);
   throw Failure{Verdict::compile_error,
                 finished.succeeded() ? "its build command did not make " + product.string()
                 : finished.ending    ? "its build command " + finished.ending->text()
                                      : "its build command did not finish within an hour",
-                output.substr(output.size() - std::min(output.size(), kept_bytes))};
+                output};
 }
 
 void build_solution(Solution& solution, BuildOptions options) {
@@ -110,7 +114,8 @@ void build_solution(Solution& solution, BuildOptions options) {
                            solution.libraries_of_own.end());
   try {
     if (!solution.build_command.empty())
-      run_build_command(solution.build_command, solution.build_folder, solution.source);
+      run_build_command(solution.build_command, solution.build_folder, solution.source,
+                        solution.environment);
     solution.source_hash = hash_of_source(solution.source);
     make_loadable(solution, options);
     const bool is_as_given =

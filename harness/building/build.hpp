@@ -28,8 +28,9 @@ std::optional<fs::path> find_python(const std::string& chosen);
 /// Sets the solution's `loadable` and provenance, or else its `unusable`.
 void build_solution(Solution& solution, BuildOptions options);
 
-/// Runs a project's own shell command, once. Throws a Failure, `compile_error`, unless it succeeds
+/// Runs a project's own shell command, once. Throws a Failure unless it succeeds
 /// and `product` exists.
-void run_build_command(const std::string& command, const fs::path& folder, const fs::path& product);
+void run_build_command(const std::string& command, const fs::path& folder, const fs::path& product,
+                       std::map<std::string, std::string> variables = {});
 
 }  // namespace kj

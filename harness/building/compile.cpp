@@ -8,10 +8,12 @@
 
 #include "sandbox/enclosure.hpp"
 #include "sandbox/grants.hpp"
+#include "system/credentials.hpp"
 #include "system/hash.hpp"
 #include "system/machine.hpp"
 #include "system/paths.hpp"
 #include "system/process.hpp"
+#include "system/shortage.hpp"
 
 namespace kj {
 namespace {
@@ -29,28 +31,27 @@ std::string first_error(const std::string& diagnostics) {
   return "";
 }
 
-// g++ would take a .c file for C++.
+// g++ would take a .c file for C++, and knows few extensions in upper case.
 Words inputs_of(const std::vector<fs::path>& sources) {
   Words words;
-  for (const fs::path& source : sources) {
-    if (source.extension() == ".c") {
-      words.insert(words.end(), {"-x", "c", source, "-x", "none"});
-    } else {
-      words.push_back(source);
-    }
-  }
+  for (const fs::path& source : sources)
+    append(words, {"-x", extension_of(source) == ".c" ? "c" : "c++", source, "-x", "none"});
   return words;
 }
 
 std::string run_compiler(const Compilation& job, const Words& inputs, const Words& step,
                          const ScratchFolder& scratch) {
   Launch launch{{job.compiler}, {{"TMPDIR", scratch.path()}, {"LC_ALL", "C"}}};
+  if (!job.sandbox) launch.environment.insert(job.environment.begin(), job.environment.end());
   for (const Words* part : {&job.flags, &inputs, &step})
     launch.arguments.insert(launch.arguments.end(), part->begin(), part->end());
   if (job.sandbox) launch = confined(launch, *job.sandbox, scratch.path());
   const double timeout_s = job.sandbox ? job.sandbox->info.limits.compile_s : compile_timeout_s;
-  const Finished finished = run_to_end(launch, timeout_s);
+  Finished finished = run_to_end(launch, timeout_s);
+  finished.output = without_credentials(finished.output);
   if (finished.succeeded()) return finished.output;
+  if (const auto shortage = shortage_of(finished, job.sandbox != nullptr))
+    throw machine_fault("the machine stopped the compiler: " + *shortage);
   if (finished.ending && finished.ending->status == not_emulated_status)
     throw Failure{Verdict::skipped, std::string(trim(finished.output))};
   std::string cause = first_error(finished.output);
@@ -170,6 +171,7 @@ fs::path keep(const fs::path& draft, const fs::path& record, const std::set<std:
 void bind_to(Compilation& job, const Solution& solution,
              const std::shared_ptr<const Sandbox>& sandbox) {
   job.sources_hash = solution.source_hash;
+  job.environment = solution.environment;
   if (fs::is_directory(solution.source)) job.flags.push_back("-I" + solution.source.string());
   if (sandbox && !solution.is_shipped)
     job.sandbox = std::make_shared<const Sandbox>(for_compiler(*sandbox, job.compiler, solution));

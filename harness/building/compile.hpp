@@ -17,6 +17,7 @@ struct Compilation {
   Words libraries{};
   std::shared_ptr<const Sandbox> sandbox{};
   std::string sources_hash{};  ///< nvcc lists the headers of its last source alone.
+  std::map<std::string, std::string> environment{};
 };
 
 /// Has the job build `solution`: in the sandbox, if there is one and the solution is a stranger's.

@@ -6,6 +6,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <sstream>
 
 #include "cases/task.hpp"
 #include "system/encoding.hpp"
@@ -17,135 +18,133 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Cuts the text into its outermost objects, which the JSON library then parses one by one.
-class Scanner {
+// Python's json module writes these, and JSON has no such words.
+std::string with_bare_words_quoted(std::string_view rest) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> words{
+      {{"NaN", R"("nan")"}, {"Infinity", R"("inf")"}, {"-Infinity", R"("-inf")"}}};
+  std::string text;
+  for (bool is_in_string = false; !rest.empty();) {
+    const auto* word = std::ranges::find_if(
+        words, [&](const auto& one) { return !is_in_string && rest.starts_with(one.first); });
+    const std::string_view taken =
+        word != words.end() ? word->first : rest.substr(0, rest[0] == '\\' ? 2 : 1);
+    text += word != words.end() ? word->second : taken;
+    is_in_string = is_in_string != (taken == "\"");
+    rest.remove_prefix(taken.size());
+  }
+  return text;
+}
+
+// Follows the library through one value, for what it would accept and a case file may not have.
+class Vetter final : public nlohmann::json_sax<Json> {
  public:
-  Scanner(std::string_view text, std::string file) : rest_(text), file_(std::move(file)) {}
+  std::string objection;
 
-  [[nodiscard]] int line() const { return line_; }
-  [[nodiscard]] UsageError error(int line, std::string_view cause) const {
-    return UsageError(fmt::format("{}:{}: {}", file_, line, cause));
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_array(std::size_t size) override { return start_object(size); }
+  bool end_array() override { return end_object(); }
+
+  bool start_object(std::size_t /*size*/) override {
+    keys_.emplace_back();
+    return std::ssize(keys_) <= limits::nesting ||
+           object(
+               fmt::format("the nesting is deeper than the limit of {} levels", limits::nesting));
   }
-
-  // Moves to the next object's brace. False at the end of the text.
-  bool find_object() {
-    while (!rest_.empty() && rest_[0] != '{') {
-      const char c = rest_[0];
-      if (rest_.starts_with(byte_order_mark)) {  // also where files were concatenated
-        rest_.remove_prefix(byte_order_mark.size());
-        continue;
-      }
-      if (c == (in_array_ ? ']' : '[')) {
-        in_array_ = !in_array_;
-      } else if (c == '[') {
-        throw error(line_, "arrays are nested too deeply here: expected a JSON object ('{')");
-      } else if (std::string_view(" \t\r\n,\x1a").find(c) == std::string_view::npos) {
-        throw error(
-            line_,
-            fmt::format("expected a JSON object ('{{'), found '{}'",
-                        rest_.substr(0, std::min<std::size_t>(rest_.find_first_of("\r\n"), 20))));
-      }
-      take();
-    }
-    if (rest_.empty() && in_array_)
-      throw error(line_, "the file ends before its array is closed by ']'");
-    return !rest_.empty();
+  bool key(string_t& name) override {
+    return keys_.back().insert(name).second ||
+           object(fmt::format("the key {} is given twice", Json(name).dump()));
   }
-
-  // An object that is never closed runs to the end, and the parser says where it went wrong.
-  std::string take_object() {
-    std::string object;
-    int depth = 0;
-    do {
-      if (take_bare_word(object)) continue;
-      const char c = take();
-      object += c;
-      if (c == '"') take_rest_of_string(object);
-      if (c == '}' || c == ']') --depth;
-      if ((c == '{' || c == '[') && ++depth > limits::nesting) {
-        throw error(line_, fmt::format("the nesting is deeper than the limit of {} levels",
-                                       limits::nesting));
-      }
-      // In JSON Lines, an object that starts a line means that the one before it was cut short.
-      if (c == '\n' && rest_.starts_with('{') && object.find('\n') + 1 == object.size()) break;
-    } while (depth > 0 && !rest_.empty());
-    return std::string(trim(object));
+  bool end_object() override {
+    keys_.pop_back();
+    return true;
+  }
+  // The library's message, without its own identifiers and positions.
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    std::string_view text = error.what();
+    const std::size_t dash = text.find(" - ");
+    text.remove_prefix(dash != std::string_view::npos ? dash + 3 : text.find("] ") + 2);
+    return object("invalid JSON: " + std::string(text.substr(0, 200)));
   }
 
  private:
-  // Every kind of line end comes out as one line feed.
-  char take() {
-    if (rest_.starts_with("\r\n")) rest_.remove_prefix(1);
-    const char c = rest_[0] == '\r' ? '\n' : rest_[0];
-    rest_.remove_prefix(1);
-    if (c == '\n') ++line_;
-    return c;
-  }
-
-  void take_rest_of_string(std::string& object) {
-    for (bool escaped = false; !rest_.empty();) {
-      const char c = take();
-      object += c;
-      if ((c == '"' && !escaped) || c == '\n') return;
-      escaped = c == '\\' && !escaped;
-    }
-  }
-
-  bool take_bare_word(std::string& object) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 3> words{
-        {{"NaN", R"("nan")"}, {"Infinity", R"("inf")"}, {"-Infinity", R"("-inf")"}}};
-    for (const auto& [bare, quoted] : words) {
-      if (!rest_.starts_with(bare)) continue;
-      rest_.remove_prefix(bare.size());
-      object += quoted;
-      return true;
-    }
+  bool object(std::string why) {
+    objection = std::move(why);
     return false;
   }
 
-  std::string_view rest_;
+  std::vector<std::set<std::string>> keys_;
+};
+
+// The outermost objects of a text, whatever separates them.
+class Records {
+ public:
+  Records(std::string text, std::string file)
+      : stream_(std::move(text)), text_(stream_.view()), file_(std::move(file)) {}
+
+  [[nodiscard]] int line() const { return line_; }
+
+  // Moves to the next object's brace. False at the end of the text.
+  bool find_object() {
+    for (std::string_view rest; !(rest = text_.substr(at_)).empty() && rest[0] != '{';) {
+      const bool is_mark = rest.starts_with(byte_order_mark);  // where files were concatenated
+      if (rest[0] == (in_array_ ? ']' : '[')) {
+        in_array_ = !in_array_;
+      } else if (rest[0] == '[') {
+        refuse("arrays are nested too deeply here: expected a JSON object ('{')");
+      } else if (!is_mark && rest.substr(0, 1).find_first_of(" \t\n,\x1a") != 0) {
+        refuse(fmt::format("expected a JSON object ('{{'), found '{}'",
+                           rest.substr(0, std::min<std::size_t>(rest.find('\n'), 20))));
+      }
+      move_to(at_ + (is_mark ? byte_order_mark.size() : 1));
+    }
+    if (at_ == text_.size() && in_array_) refuse("the file ends before its array is closed by ']'");
+    return at_ < text_.size();
+  }
+
+  Json take_object() {
+    Vetter vetter;
+    stream_.seekg(static_cast<std::streamoff>(at_));
+    const bool is_valid = Json::sax_parse(stream_, &vetter, Json::input_format_t::json, false);
+    stream_.clear();
+    std::string_view read = text_.substr(at_, static_cast<std::size_t>(stream_.tellg()) - at_);
+    // In JSON Lines, an object that starts a line means that the one before it was cut short.
+    if (!is_valid && read.ends_with("\n{")) read.remove_suffix(1);
+    move_to(at_ + trim(read).size());
+    if (!is_valid) refuse(vetter.objection);
+    return Json::parse(read);
+  }
+
+ private:
+  void move_to(std::size_t place) {
+    line_ += static_cast<int>(std::ranges::count(text_.substr(at_, place - at_), '\n'));
+    at_ = place;
+  }
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw UsageError(fmt::format("{}:{}: {}", file_, line_, cause));
+  }
+
+  std::istringstream stream_;
+  std::string_view text_;
   std::string file_;
+  std::size_t at_ = 0;
   int line_ = 1;
   bool in_array_ = false;
 };
 
-// The library's message, without its own identifiers and positions.
-std::string cause_of(const Json::exception& error) {
-  std::string_view text = error.what();
-  const std::size_t dash = text.find(" - ");
-  text.remove_prefix(dash != std::string_view::npos ? dash + 3 : text.find("] ") + 2);
-  return "invalid JSON: " + std::string(text.substr(0, 200));
-}
-
-Json parse(const std::string& text, int line, const Scanner& scanner) {
-  std::vector<std::set<std::string>> keys;
-  const auto refuse_repeated_keys = [&](int, Json::parse_event_t event, const Json& parsed) {
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key &&
-        !keys.back().insert(parsed.get<std::string>()).second) {
-      throw scanner.error(line, fmt::format("the key {} is given twice", parsed.dump()));
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, refuse_repeated_keys);
-  } catch (const Json::parse_error& error) {
-    const std::string_view before = std::string_view(text).substr(0, error.byte - 1);
-    throw scanner.error(line + static_cast<int>(std::ranges::count(before, '\n')), cause_of(error));
-  } catch (const Json::exception& error) {
-    throw scanner.error(line, cause_of(error));
-  }
-}
-
 }  // namespace
 
 void read_json_records(const fs::path& path, const std::function<void(const Json&, int)>& visit) {
-  const std::string text = read_text_file(path, limits::case_file_bytes);
-  Scanner scanner(text, path.string());
-  while (scanner.find_object()) {
-    const int line = scanner.line();
-    visit(parse(scanner.take_object(), line, scanner), line);
+  Records records(with_bare_words_quoted(read_text_file(path, limits::case_file_bytes)), path);
+  while (records.find_object()) {
+    const int line = records.line();
+    visit(records.take_object(), line);
   }
 }
 

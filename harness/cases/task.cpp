@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -142,10 +143,12 @@ Shape stride_order(const TensorSpec& spec) {
 
 void number_repeated_names(std::vector<Task>& tasks) {
   std::set<std::pair<const Problem*, std::string>> names;
+  std::map<std::pair<const Problem*, std::string>, int> last_numbers;
   for (Task& task : tasks) {
     const std::string written = task.item.name;
-    for (int use = 2; !names.emplace(task.problem, task.item.name).second; ++use)
-      task.item.name = fmt::format("{}#{}", written, use);
+    int& number = last_numbers.try_emplace({task.problem, written}, 1).first->second;
+    while (!names.emplace(task.problem, task.item.name).second)
+      task.item.name = fmt::format("{}#{}", written, ++number);
   }
 }
 
@@ -157,7 +160,8 @@ Task make_task(const Problem& problem, Case item) {
   for (Input& input : task.item.inputs) {
     if (problem.fills.empty()) break;
     if (input.fill.empty()) input.fill = problem.fills[0];
-    if (!contains(problem.fills, input.fill))
+    if (!contains(problem.fills, input.fill) && !contains(problem.planted_fills, input.fill) &&
+        input.fill != problem.varied_fill)
       throw InvalidCase(unknown_name("fill", input.fill, problem.fills));
   }
   if (task.item.ranks > 1 && !problem.distribution) {

@@ -18,6 +18,7 @@ inline constexpr std::int64_t span_bytes = std::int64_t{1} << 44;
 inline constexpr std::int64_t offset = 1 << 20;
 inline constexpr int ranks = 4096;
 inline constexpr int nesting = 32;
+inline constexpr int precision_copies = 9;  // of a call's tensors, for the bounds under --precision
 inline constexpr std::int64_t case_file_bytes = 256 << 20;
 }  // namespace limits
 
@@ -39,7 +40,7 @@ struct Task {
   std::string file{};  ///< Empty for a built-in case.
   int line = 0;
   bool is_benchmark = false;
-  std::string precision{};  ///< If set, the bounds are widened to this precision's.
+  std::string precision{};  ///< If set, the bounds allow for operands that are rounded to it.
 
   Attrs stated_attrs{};  ///< Without the defaults and what the problem derives.
 
@@ -51,7 +52,10 @@ struct Task {
   [[nodiscard]] std::int64_t input_bytes() const;
   [[nodiscard]] std::int64_t output_bytes() const;
   /// With room for a solution that makes its result before handing it over.
-  [[nodiscard]] std::int64_t needed_bytes() const { return input_bytes() + 2 * output_bytes(); }
+  [[nodiscard]] std::int64_t needed_bytes() const {
+    return (input_bytes() + 2 * output_bytes()) *
+           (precision.empty() ? 1 : 1 + limits::precision_copies);
+  }
   /// The elements that one call touches, and the operations that it does.
   [[nodiscard]] double work() const;
 };

@@ -135,8 +135,7 @@ void supply_defaults(Problem& problem) {
       if (!contains(standard_fills(), fill))
         throw UsageError(problem.name + ": " + unknown_name("fill", fill, standard_fills()));
     }
-    if (problem.planted_fills.empty())
-      problem.planted_fills.assign(problem.fills.begin() + 1, problem.fills.end());
+    add_standard_timed_fills(problem);
   }
   if (!problem.cost)
     problem.cost = [&problem](const Case& item) { return cost_of_touching(problem, item); };

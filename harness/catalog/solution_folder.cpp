@@ -14,8 +14,6 @@ namespace {
 
 using Paths = std::vector<fs::path>;
 
-constexpr std::size_t most_folder_items = 2000;
-
 [[noreturn]] void refuse_folder(const fs::path& folder, const std::string& why) {
   throw UsageError(fmt::format("{}: {}", folder.string(), why));
 }
@@ -111,7 +109,7 @@ Roles roles_of(const Paths& files) {
       roles.objects.push_back(file);
     } else if (language == Language::python) {
       (defines_solution(read_file(file)) ? roles.entry_points : roles.scripts).push_back(file);
-    } else if (language || contains({".h", ".hpp", ".cuh"}, file.extension().string())) {
+    } else if (language || contains({".h", ".hpp", ".cuh"}, extension_of(file))) {
       const std::string text = read_file(file);
       for (const std::string& line : split(text, '\n')) {
         const Words parts = split(line, '"');
@@ -132,7 +130,9 @@ Roles roles_of(const Paths& files) {
 }
 
 fs::path only_entry_point(Paths candidates, const fs::path& folder) {
-  const auto is_named_so = [](const fs::path& file) { return file.stem() == "solution"; };
+  const auto is_named_so = [](const fs::path& file) {
+    return lower_case(file.stem().string()) == "solution";
+  };
   if (std::ranges::any_of(candidates, is_named_so))
     std::erase_if(candidates, std::not_fn(is_named_so));
   if (candidates.size() == 1) return candidates[0];
@@ -151,7 +151,7 @@ std::optional<Language> language_of(const fs::path& path) {
       {".so", Language::shared_object}, {".c", Language::c},     {".cpp", Language::cpp},
       {".cc", Language::cpp},           {".cxx", Language::cpp}, {".cu", Language::cuda},
       {".py", Language::python}};
-  const auto found = by_extension.find(path.extension());
+  const auto found = by_extension.find(extension_of(path));
   return found == by_extension.end() ? std::nullopt : std::optional(found->second);
 }
 

@@ -9,6 +9,7 @@
 namespace kj {
 
 inline constexpr std::int64_t most_solution_bytes = 256 << 20;
+inline constexpr std::size_t most_folder_items = 2000;
 
 struct SolutionFolder {
   /// The file that defines kj_run or `solution` comes first, then what is compiled with it.

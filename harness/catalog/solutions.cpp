@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "catalog/archive.hpp"
 #include "catalog/problems.hpp"
 #include "catalog/solution_folder.hpp"
 #include "system/errors.hpp"
@@ -64,16 +65,19 @@ Solution solution_at(const std::string& argument) {
     throw UsageError(fmt::format("{}: cannot read it: {}{}", argument, cause,
                                  guess.empty() ? "" : "; did you mean '" + guess + "'?"));
   }
-  if (fs::is_directory(path)) {
-    const fs::path folder = fs::canonical(path);
-    return {.name = folder.filename(),
+  const std::optional<std::string> stem =
+      fs::is_regular_file(path) ? archive_stem(path) : std::nullopt;
+  if (stem || fs::is_directory(path)) {
+    const fs::path folder = stem ? unpacked(path) : fs::canonical(path);
+    return {.name = stem.value_or(folder.filename()),
             .argument = argument,
             .language = read_solution_folder(folder).language,
             .source = folder};
   }
   if (!language_of(path) || !fs::is_regular_file(path))
     throw UsageError(argument +
-                     ": a solution must be a .cpp, .c, .cu, .py or .so file, or a folder");
+                     ": a solution must be a .cpp, .c, .cu, .py or .so file, a folder, or a .zip "
+                     "or .tar of one");
   return {.name = path.stem(),
           .argument = argument,
           .language = *language_of(path),
@@ -98,7 +102,11 @@ void tell_apart(std::vector<Solution>& solutions) {
     for (const Solution& solution : solutions) ++uses[solution.name];
     for (Solution& solution : solutions) {
       if (solution.is_shipped || uses[solution.name] == 1) continue;
-      solution.name = by_path ? solution.argument : solution.source.filename().string();
+      solution.name = by_path ? solution.argument
+                              : (archive_stem(solution.argument) ? fs::path(solution.argument)
+                                                                 : solution.source)
+                                    .filename()
+                                    .string();
     }
   }
 }
@@ -127,6 +135,10 @@ std::vector<Solution> project_solutions(const Project& project, const std::strin
   for (const ProjectSolution& declared : project.solutions) {
     if (declared.problem == problem)
       put_by_name(solutions, declared_solution(declared, project.file.parent_path()));
+  }
+  for (Solution& solution : solutions) {
+    if (!project.file.empty())
+      solution.environment[import_roots_variable] = import_roots_in(project.file.parent_path());
   }
   return solutions;
 }

@@ -36,6 +36,7 @@ struct Solution {
   Words libraries_of_own{};
   std::string build_command{};  ///< Makes `source`, when it is run in `build_folder`.
   fs::path build_folder{};
+  fs::path working_folder{};  ///< Of its workers, if not the judge's.
 
   // Set by build_solution.
   std::vector<fs::path> readable{};  ///< What else it needs in a sandbox.

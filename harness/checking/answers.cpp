@@ -96,10 +96,11 @@ std::int64_t affordable_spots(const Task& task, int calls, double share) {
                  static_cast<double>(std::max<std::size_t>(task.outputs.size(), 1)));
 }
 
-Answers::Answers(std::span<const TensorSpec> outputs, Reference reference, std::int64_t spots,
+Answers::Answers(std::span<const TensorSpec> outputs, References references, std::int64_t spots,
                  Noise where, std::span<const ExpectedTensor> expect, std::span<const Box> regions)
     : outputs_(outputs),
-      reference_(std::move(reference)),
+      reference_(std::move(references.plain)),
+      alternative_(std::move(references.rounded)),
       expect_(expect),
       chosen_(outputs.size()) {
   std::int64_t room = most_kept_answers;
@@ -184,6 +185,9 @@ Answers::Tally Answers::tally(int output, const Buffers& outputs, int slot) cons
           expected.value = expect_[output].precise[row_major_index(walker.at(offset), spec.shape)];
           ratio = std::max(ratio, error_ratio(expected, spec.dtype, element));
         }
+        if (ratio > 1 && alternative_ && !outputs.is_poison(output, element))
+          ratio = std::min(
+              ratio, error_ratio(alternative_(output, walker.at(offset)), spec.dtype, element));
         part.worst_ratio = std::max(part.worst_ratio.value_or(0), ratio);
       }
       if (ratio <= 1) continue;

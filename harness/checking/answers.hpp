@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cases/task.hpp"
+#include "checking/precision.hpp"
 #include "kjudge/distribution.hpp"
 #include "tensors/buffers.hpp"
 
@@ -23,8 +24,8 @@ class Answers {
   /// An output with more than `spots` elements is checked at its first, its last and others drawn
   /// from `where`. `outputs` and `expect`, which may be empty, must outlive this object. `regions`,
   /// if given, has for each output the part that the checks keep to.
-  Answers(std::span<const TensorSpec> outputs, Reference reference, std::int64_t spots, Noise where,
-          std::span<const ExpectedTensor> expect, std::span<const Box> regions = {});
+  Answers(std::span<const TensorSpec> outputs, References references, std::int64_t spots,
+          Noise where, std::span<const ExpectedTensor> expect, std::span<const Box> regions = {});
 
   [[nodiscard]] bool is_whole() const;
 
@@ -42,7 +43,7 @@ class Answers {
   [[nodiscard]] Tally tally(int output, const Buffers& outputs, int slot) const;
 
   std::span<const TensorSpec> outputs_;
-  Reference reference_;
+  Reference reference_, alternative_;
   std::span<const ExpectedTensor> expect_;
   std::vector<Chosen> chosen_;
 };

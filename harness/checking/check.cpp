@@ -22,7 +22,7 @@ void check_fill(Arena& arena, int calls, const std::string& fill,
     std::unique_ptr<Contestant> contestant;
     outcome.attempt([&] {
       contestant = arena.enter(*solutions[i], 0);
-      outcome.error_ratio = std::max(outcome.error_ratio, contestant->sample(calls).error_ratio);
+      outcome.error_ratio = std::max(outcome.error_ratio, contestant->sample({calls}).error_ratio);
     });
     outcome.finish(contestant.get());
     if (outcome.failure && outcome.failure->verdict == Verdict::wrong_answer && !fill.empty()) {
@@ -31,15 +31,21 @@ void check_fill(Arena& arena, int calls, const std::string& fill,
   }
 }
 
+bool has_timed_distribution(const Task& task) {
+  const Problem& problem = *task.problem;
+  return task.is_timed() && std::ranges::all_of(task.item.inputs, [&](const Input& input) {
+           return !input.is_given() && (problem.fills.empty() || input.fill == problem.fills[0]);
+         });
+}
+
 }  // namespace
 
 Words planted_fills(const Task& task) {
-  const Problem& problem = *task.problem;
-  const auto is_plain = [&](const Input& input) {
-    return !input.is_given() && (problem.fills.empty() || input.fill == problem.fills[0]);
-  };
-  return task.is_timed() && std::ranges::all_of(task.item.inputs, is_plain) ? problem.planted_fills
-                                                                            : Words{};
+  return has_timed_distribution(task) ? task.problem->planted_fills : Words{};
+}
+
+std::string timed_fill(const Task& task) {
+  return has_timed_distribution(task) ? task.problem->varied_fill : "";
 }
 
 void Outcome::finish(Contestant* contestant) {

@@ -33,6 +33,9 @@ struct Outcome {
 /// The fills that a timed case is checked with as well, if its inputs are the timed distribution.
 Words planted_fills(const Task& task);
 
+/// The fill of its timed rounds. Empty for the case's own.
+std::string timed_fill(const Task& task);
+
 /// One outcome for each of `solutions`.
 std::vector<Outcome> check_task(const Task& task, const std::vector<const Solution*>& solutions,
                                 WorkerPool& pool);

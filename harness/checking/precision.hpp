@@ -1,24 +1,33 @@
-// --precision: bounds for a kernel that means to compute with fewer bits than its tensors have.
+// --precision: bounds for a kernel that means to round its operands to fewer bits than they have.
 #pragma once
 
+#include <functional>
+#include <span>
+
 #include "cases/task.hpp"
+#include "kjudge/distribution.hpp"
 #include "system/text.hpp"
 
 namespace kj {
 
 inline Words precision_names() { return {"tf32", "bf16", "fp16"}; }
 
-/// Multiplies each bound by the precision's ε over that of the output's dtype, where that is more
-/// than 1. What is exact stays exact. The task must outlive the result.
-inline Reference widened(Reference reference, const Task& task) {
-  if (task.precision.empty()) return reference;
-  // TF32 has float16's mantissa.
-  const double coarse = epsilon(task.precision == "bf16" ? DType::bfloat16 : DType::float16);
-  return [narrow = std::move(reference), coarse, &task](int output, Dims position) {
-    Expected expected = narrow(output, position);
-    expected.bound *= std::max(1.0, coarse / epsilon(task.outputs[output].dtype));
-    return expected;
-  };
-}
+/// An element is right if it meets either.
+struct References {
+  Reference plain;
+  Reference rounded{};  ///< On the rounded operands. Empty without a precision.
+};
+
+/// Changes the values of an input in place.
+using Disturbance = std::function<void(const Tensor&)>;
+
+/// Adds to each bound of `plain` what rounding the operands to the task's precision can do, which
+/// it finds by asking `reference_after` for the reference on disturbed copies of them. What is
+/// exact stays exact. `regions` has for each output the part that will be asked for.
+References under_precision(Reference plain, const Task& task, std::span<const Box> regions,
+                           const std::function<Reference(const Disturbance&)>& reference_after);
+
+/// The same, for whole inputs in this process. They and `item` must outlive the result.
+References references_for(const Task& task, const Case& item, Tensors inputs);
 
 }  // namespace kj

@@ -16,7 +16,6 @@
 #include "reports/commit.hpp"
 #include "reports/read.hpp"
 #include "reports/terminal.hpp"
-#include "system/clock.hpp"
 #include "system/interrupt.hpp"
 #include "system/reaper.hpp"
 
@@ -45,17 +44,41 @@ GatePolicy parse_gate_policy(const Arguments& arguments) {
   return policy;
 }
 
-ExitStatus deliver_verdict(Report& report, Comparisons comparisons, const GatePolicy& policy,
-                           const Arguments& arguments, const Outputs& outputs) {
+void deliver(Report& report, Comparisons comparisons, const GatePolicy& policy,
+             const Arguments& arguments, const Outputs& outputs) {
   std::ranges::copy(policy.idle_rules(comparisons.cases), std::back_inserter(comparisons.notes));
   report.comparisons = std::make_shared<const Comparisons>(comparisons);
-  print(render_comparisons(comparisons, wants_color(outputs.screen()), arguments.has("verbose")),
+  const TerminalStyle style{wants_color(outputs.screen()), arguments.has("verbose")};
+  print(render_comparisons(comparisons, style.color, style.verbose) +
+            render_conclusion(report, style),
         outputs.screen());
   outputs.deliver(report);
-  return exit_status(comparisons);
 }
 
-ProblemPlan duel_of_files(Job& job, const Words& operands, Comparisons& comparisons) {
+Commits check_out_commits(const Repository& repository, const Arguments& arguments,
+                          Comparisons& comparisons) {
+  const Words& operands = arguments.positional();
+  const std::string new_ref = operands.size() > 1 ? operands[1] : "HEAD";
+  std::string old_commit = repository.resolve(operands[0]);
+  const std::string new_commit = repository.resolve(new_ref);
+  const auto base = new_ref == "HEAD"
+                        ? repository.base_of_merge(new_commit, arguments.has("pull-request"))
+                        : std::nullopt;
+  if (base && std::exchange(old_commit, *base) != *base)
+    comparisons.notes.push_back(
+        "HEAD is a pull request's merge commit, so the base is its first parent, and not " +
+        operands[0]);
+  if (operands.size() == 1 && repository.is_dirty())
+    comparisons.notes.emplace_back(
+        "uncommitted changes were left out (give . as NEW_REF to include them)");
+  comparisons.old_label = old_commit.empty() ? "the work tree" : short_label(old_commit);
+  comparisons.new_label = new_commit.empty() ? "the work tree" : short_label(new_commit);
+  return {repository, repository.check_out(old_commit, "old"),
+          repository.check_out(new_commit, "new"),
+          repository.changed_files(old_commit, new_commit)};
+}
+
+Duel duel_of_files(Job& job, const Words& operands, Comparisons& comparisons) {
   const ProblemPlan cases = plan_cases(job.selection, job.settings.seed).at(0);
   job.selection.solutions = {operands[1], operands[2]};
   std::vector<Solution> both;
@@ -82,8 +105,7 @@ void require_ab_operands(const Arguments& arguments) {
 ExitStatus ab(const Arguments& arguments) {
   require_ab_operands(arguments);
   const Words& operands = arguments.positional();
-  std::optional<double> deadline_s = arguments.seconds("budget");
-  if (deadline_s) *deadline_s += now_s();
+  const std::optional<double> budget_s = arguments.seconds("budget");
   const GatePolicy policy = parse_gate_policy(arguments);
   start_reaper();
   Job job =
@@ -97,20 +119,12 @@ ExitStatus ab(const Arguments& arguments) {
   Comparisons comparisons{
       .is_paired = true, .threshold = policy.threshold, .unsure_fails = policy.unsure_fails};
   Progress progress(wants_color(stderr) && !job.settings.show_output);
-  std::vector<ProblemPlan> duels;
+  std::vector<Duel> duels;
   std::optional<Repository> repository;
   std::optional<Commits> commits;
   if (arguments.has("git")) {
-    const std::string old_commit = repository.emplace().resolve(operands[0]);
-    const std::string new_commit = repository->resolve(operands.size() > 1 ? operands[1] : "HEAD");
-    if (operands.size() == 1 && repository->is_dirty())
-      comparisons.notes.emplace_back(
-          "uncommitted changes were left out (give . as NEW_REF to include them)");
-    comparisons.old_label = old_commit.empty() ? "the work tree" : short_label(old_commit);
-    comparisons.new_label = new_commit.empty() ? "the work tree" : short_label(new_commit);
-    record_commit(report, repository->root(), new_commit);
-    commits.emplace(Commits{*repository, repository->check_out(old_commit, "old"),
-                            repository->check_out(new_commit, "new")});
+    commits.emplace(check_out_commits(repository.emplace(), arguments, comparisons));
+    record_commit(report, repository->root(), commits->new_side.commit);
     duels = duels_between(*commits, arguments.all("problems-dir"), job, comparisons, progress);
   } else {
     duels.push_back(duel_of_files(job, operands, comparisons));
@@ -119,23 +133,20 @@ ExitStatus ab(const Arguments& arguments) {
   const TerminalStyle style{wants_color(outputs.screen()), arguments.has("verbose")};
   progress.clear();
   print(render_heading(report, style), outputs.screen());
-  std::exception_ptr error;
-  try {
-    fight(job, duels, policy, deadline_s, report, comparisons, progress);
-  } catch (...) {
-    error = std::current_exception();
-    comparisons.notes.emplace_back("the run is incomplete");
-  }
+  const std::exception_ptr error = complete_report(report, [&] {
+    fight(job, duels, commits ? &*commits : nullptr, policy, budget_s, report, comparisons,
+          progress);
+    if (duels.empty()) return;
+    if (report.results.empty())
+      report.doubts.emplace_back("nothing could be compared: --device leaves out every solution");
+    hold_to_gpu(arguments, report,
+                std::ranges::any_of(comparisons.cases,
+                                    [](const Comparison& one) { return one.workers > 0; }));
+  });
   progress.clear();
-  report.complete = !error;
   print(render_failures(report.results, style), outputs.screen());
-  const ExitStatus status = deliver_verdict(report, comparisons, policy, arguments, outputs);
-  if (error) std::rethrow_exception(error);
-  if (status == exit_ok && report.results.empty())
-    throw std::runtime_error("nothing could be compared: --device leaves out every solution");
-  if (status == exit_ok && std::ranges::count(report.results, Verdict::pass, &Result::verdict) == 0)
-    throw std::runtime_error("nothing could be compared: " + report.results.at(0).failure->cause);
-  return held_to_gpu(status, arguments, report, true);
+  deliver(report, comparisons, policy, arguments, outputs);
+  return exit_status(report, error);
 }
 
 ExitStatus compare_files(const Arguments& arguments) {
@@ -153,7 +164,8 @@ ExitStatus compare_files(const Arguments& arguments) {
   }
   comparisons.old_label = files[0];
   comparisons.new_label = files[1];
-  return deliver_verdict(report, comparisons, policy, arguments, outputs);
+  deliver(report, comparisons, policy, arguments, outputs);
+  return exit_status(report);
 }
 
 Command ab_command() {
@@ -162,8 +174,11 @@ Command ab_command() {
       {"problem", "NAME", "with --git: only this problem; repeatable", true},
       {"solution", "NAME|PATH",
        "with --git: only this solution, or this file of the repository; repeatable", true},
+      {"pull-request", "",
+       "with --git: if HEAD is a local merge into the target branch, compare it with its first "
+       "parent"},
       {"budget", "SECONDS",
-       "stop timing this long after the start (default: 50 s of timing for each pair)"},
+       "for timing, without builds and checks (default: 50 s for each pair that is timed)"},
       {"rounds", "N", "samples from each worker (default: 7)"}};
   for (const Options& more : {gate_options(), judging_options({"solution"})})
     options.insert(options.end(), more.begin(), more.end());

@@ -10,6 +10,7 @@
 #include "cli/problem_options.hpp"
 #include "cli/sandbox_options.hpp"
 #include "device/placement.hpp"
+#include "system/credentials.hpp"
 #include "system/errors.hpp"
 #include "system/hash.hpp"
 #include "system/machine.hpp"
@@ -129,7 +130,8 @@ Options machine_options() {
 Options job_options() {
   Options options{
       {"solution", "NAME|PATH",
-       "a shipped solution, a .cpp, .c, .cu, .py or .so file, or a folder; repeatable (default: "
+       "a shipped solution, a .cpp, .c, .cu, .py or .so file, a folder or an archive; repeatable "
+       "(default: "
        "all shipped)",
        true},
       {"case", "FILE", "a case file, instead of the built-in cases; repeatable", true},
@@ -140,6 +142,10 @@ Options job_options() {
       {"flags", "TEXT",
        "more compiler flags for source files, such as \"-DTILE=8 -Iinclude\"; repeatable", true},
       {"libs", "TEXT", "libraries for source files, such as \"-Llib -lhwy\"; repeatable", true},
+      {"env", "NAME",
+       "pass this variable on to solutions and builds, though it looks like a credential or there "
+       "is a sandbox; repeatable",
+       true},
       {"vector-target", "NAME",
        "the Highway target to use, of those that `doctor` lists (default: the best)"}};
   options.push_back(problems_option());
@@ -156,6 +162,11 @@ Options schedule_options() {
 }
 
 Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sandbox) {
+  for (const std::string& name : arguments.all("env")) {
+    if (name.empty() || name.find('=') != std::string::npos)
+      throw UsageError("--env takes the name of a variable that is set, without its value");
+  }
+  pass_on_variables(arguments.all("env"));
   Job job;
   job.selection = parse_selection(arguments, problems);
   job.build = {arguments.shell_words("flags"), arguments.shell_words("libs"),
@@ -199,7 +210,8 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   job.lasting_options = problem_words(arguments);
   for (const std::string name :
        {"random-cases", "max-bytes", "flags", "libs", "python", "vector-target", "cpus", "cache",
-        "timeout", "memory-limit", "device", "sanitize", "hostfile", "launcher", "precision"}) {
+        "timeout", "memory-limit", "device", "sanitize", "hostfile", "launcher", "precision",
+        "env"}) {
     for (const std::string& value : arguments.all(name))
       job.lasting_options.insert(job.lasting_options.end(), {"--" + name, value});
   }

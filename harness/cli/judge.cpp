@@ -7,7 +7,9 @@
 #include "cli/job_options.hpp"
 #include "cli/judging.hpp"
 #include "cli/outputs.hpp"
+#include "device/gpus.hpp"
 #include "reports/commit.hpp"
+#include "reports/digest.hpp"
 #include "reports/table.hpp"
 #include "reports/terminal.hpp"
 #include "session/head_start.hpp"
@@ -26,6 +28,39 @@ fs::path folder_under_test(const Job& job) {
     if (is_path(solution)) return fs::absolute(solution).parent_path();
   }
   return ".";
+}
+
+std::string why_untimed(const ResultGroup& results, const std::vector<ProblemPlan>& plans) {
+  for (const ProblemPlan& plan : plans) {
+    for (const Task& task : plan.tasks) {
+      const auto found = task.is_timed() ? std::ranges::find(results, task.hash, &Result::case_hash)
+                                         : results.end();
+      if (found == results.end()) continue;
+      if (!(*found)->failure) return "emulated CUDA is never timed (`check` only checks)";
+      return fmt::format("{} is {}: {}", task.item.name, to_string((*found)->verdict()),
+                         split((*found)->failure->cause, '\n')[0]);
+    }
+  }
+  return "no timed case was chosen (`check` only checks)";
+}
+
+// The user asked for their times, so it is no pass that others were timed.
+void require_times_of_named(const std::vector<ProblemPlan>& plans, Report& report) {
+  Words named;
+  for (const ProblemPlan& plan : plans) {
+    for (const Solution& solution : plan.solutions) {
+      if (solution.is_named) named.push_back(solution.name);
+    }
+  }
+  for (const ResultGroup& results : group_by(group_of(report.results), &Result::solution)) {
+    const std::string& name = results[0]->solution;
+    if (!contains(named, name) || std::ranges::any_of(results, is_fault, &Result::verdict) ||
+        std::ranges::any_of(results, &Result::is_machine_fault))
+      continue;
+    if (std::ranges::none_of(results, [](const Result* one) { return one->time.has_value(); }))
+      report.doubts.push_back(
+          fmt::format("{} was not timed: {}", name, why_untimed(results, plans)));
+  }
 }
 
 ExitStatus judge(const Arguments& arguments, bool timed) {
@@ -51,24 +86,29 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
   Progress progress(wants_color(stderr) && !job.settings.show_output);
   print(render_heading(report, style), screen);
   HeadStart head_start(job, plans);
-  std::exception_ptr error;
-  for (ProblemPlan& plan : plans) {
-    const std::size_t first = report.results.size();
-    try {
-      judge_problem(job, plan, report, progress, is_touring ? &head_start : nullptr);
-    } catch (...) {
-      error = std::current_exception();
-    }
+  std::size_t shown = 0;
+  const auto show_new_results = [&] {
     progress.clear();
-    print(render_problem(std::span(report.results).subspan(first), style), screen);
-    if (error) break;
-    if (&plan != &plans.back()) outputs.save_so_far(report);
-  }
-  report.complete = !error;
+    print(
+        render_problem(
+            std::span(report.results).subspan(std::exchange(shown, report.results.size())), style),
+        screen);
+  };
+  const std::exception_ptr error = complete_report(report, [&] {
+    for (ProblemPlan& plan : plans) {
+      judge_problem(job, plan, report, progress, is_touring ? &head_start : nullptr);
+      show_new_results();
+      if (&plan != &plans.back()) outputs.save_so_far(report);
+    }
+    // Whoever asks for the emulator expects no time.
+    if (timed && arguments.text("device") != device::on_emulator)
+      require_times_of_named(plans, report);
+    hold_to_gpu(arguments, report, timed);
+  });
+  show_new_results();
   print(render_ending(report, style), screen);
   outputs.deliver(report);
-  if (error) std::rethrow_exception(error);
-  return held_to_gpu(exit_status(report), arguments, report, timed);
+  return exit_status(report, error);
 }
 
 Options checking_options() {

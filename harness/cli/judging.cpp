@@ -6,12 +6,15 @@
 #include <algorithm>
 
 #include "catalog/problems.hpp"
+#include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "cli/parts.hpp"
 #include "cli/problem_options.hpp"
 #include "cli/sandbox_options.hpp"
 #include "device/gpus.hpp"
+#include "reports/conclusion.hpp"
 #include "reports/provenance.hpp"
+#include "system/credentials.hpp"
 #include "system/paths.hpp"
 
 namespace kj {
@@ -21,7 +24,7 @@ std::string command_line() {
   Words words = split(read_if_present("/proc/self/cmdline"), '\0');
   words.pop_back();
   if (!words.empty()) words[0] = program_name();
-  for (std::string& word : words) word = shell_word(word);
+  for (std::string& word : words) word = shell_word(without_credentials(word));
   return join(words, " ");
 }
 
@@ -57,7 +60,7 @@ Options judging_options(const Words& left_out) {
        {"require", "PART,...", "exit 3 unless the machine has these: " + join(part_names(), ", "),
         true},
        {"precision", "tf32|bf16|fp16",
-        "widen the bounds for a kernel that computes in this precision"},
+        "allow for a kernel that rounds its operands to this precision"},
        {"shrink-to", "DIR", "where to save the small case that a failure is reduced to"},
        {"no-shrink", "", "do not reduce failures"},
        {"json", "FILE", "write the report here; - for standard output"},
@@ -78,18 +81,35 @@ void require_parts(const Arguments& arguments, const Job& job) {
   if (!missing.empty()) throw std::runtime_error(join(missing, "; "));
 }
 
-ExitStatus held_to_gpu(ExitStatus status, const Arguments& arguments, const Report& report,
-                       bool is_timed) {
-  if (status == exit_solution_failed || !contains(required_parts(arguments), "cuda")) return status;
+void hold_to_gpu(const Arguments& arguments, Report& report, bool is_timed) {
+  if (!contains(required_parts(arguments), "cuda")) return;
   std::string why = "no CUDA solution was chosen for the GPU";
   for (const Result& result : report.results) {
     if (result.device != device::on_gpu) continue;
-    if (is_timed ? result.time.has_value() : !result.failure) return status;
+    if (is_timed ? result.time.has_value() : !result.failure) return;
     why = result.failure ? result.solution + ": " + result.failure->cause
                          : "no timed case was chosen, or none was passed";
   }
-  throw std::runtime_error(fmt::format("cuda is required, but nothing {} on a GPU ({})",
-                                       is_timed ? "was timed" : "passed", why));
+  report.doubts.push_back(fmt::format("cuda is required, but nothing {} on a GPU ({})",
+                                      is_timed ? "was timed" : "passed", why));
+  print("kjudge: " + printable(report.doubts.back()) + "\n", stderr);
+}
+
+std::exception_ptr complete_report(Report& report, const std::function<void()>& work) {
+  try {
+    work();
+    report.complete = true;
+    return nullptr;
+  } catch (const std::exception& error) {
+    report.doubts.push_back(without_credentials(error.what()));
+    return std::current_exception();
+  }
+}
+
+ExitStatus exit_status(const Report& report, const std::exception_ptr& error) {
+  const Conclusion conclusion = conclusion_of(report);
+  if (error && conclusion.verdict != RunVerdict::fail) std::rethrow_exception(error);
+  return conclusion.exit_status();
 }
 
 std::optional<fs::path> report_path(const Arguments& arguments, const Report& report,

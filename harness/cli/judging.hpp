@@ -1,7 +1,9 @@
 // What the commands that judge solutions and write a report share.
 #pragma once
 
+#include <exception>
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "cli/arguments.hpp"
@@ -16,10 +18,15 @@ Options judging_options(const Words& left_out = {});
 /// Throws unless the machine has all that --require names.
 void require_parts(const Arguments& arguments, const Job& job);
 
-/// `status`, unless it would hide that --require cuda got no time, or no pass, from a GPU. Then it
-/// throws.
-ExitStatus held_to_gpu(ExitStatus status, const Arguments& arguments, const Report& report,
-                       bool is_timed);
+/// Adds a doubt if --require cuda got no time, or no pass, from a GPU.
+void hold_to_gpu(const Arguments& arguments, Report& report, bool is_timed);
+
+/// Runs `work`, which fills the report, and marks that complete. If it throws, the report says why,
+/// and the error is returned.
+std::exception_ptr complete_report(Report& report, const std::function<void()>& work);
+
+/// That of the report's verdict. Rethrows `error` instead, unless a solution has failed.
+ExitStatus exit_status(const Report& report, const std::exception_ptr& error = nullptr);
 
 /// A report with its provenance and no results.
 Report start_report(const Job& job);

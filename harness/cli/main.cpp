@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "cli/command.hpp"
 #include "cli/problem_options.hpp"
@@ -21,8 +22,8 @@ std::string overview() {
     text += fmt::format("  {:<10} {}\n", command.name, command.summary);
   return text +
          "\n`kjudge COMMAND --help` lists a command's options.\n"
-         "Exit status: 0 all well; 1 a solution failed or got slower; 2 bad usage or input;\n"
-         "3 the harness or machine failed.\n"
+         "Exit status: 0 passed; 1 a solution failed or got slower; 2 bad usage or input;\n"
+         "3 inconclusive: something could not be run or timed, or the machine failed.\n"
          "\nExample:\n  kjudge new argmin --output mine.cpp\n  kjudge run argmin --solution "
          "mine.cpp\n";
 }
@@ -82,13 +83,14 @@ int main(int count, char** values) {
   for (int stream = 0; stream <= 2; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past a limit then fails, and can be reported.
   int status = kj::exit_ok;
   try {
     status = kj::run_command_line({values + 1, values + count});
   } catch (const kj::UsageError& error) {
     status = kj::complain(error, kj::exit_bad_input);
   } catch (const std::exception& error) {
-    status = kj::complain(error, kj::exit_machine_failed);
+    status = kj::complain(error, kj::exit_inconclusive);
   }
   kj::deliver_interrupt();
   return status;

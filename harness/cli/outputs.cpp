@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "catalog/solution_folder.hpp"
 #include "cli/command.hpp"
+#include "cli/overwriting.hpp"
 #include "views/formats.hpp"
 
 namespace kj {
@@ -13,20 +13,6 @@ namespace kj {
 Options page_options() {
   return {{"markdown", "FILE", "write the report as Markdown too"},
           {"html", "FILE", "write it as one HTML page too"}};
-}
-
-void prepare_output(const fs::path& path, const Words& inputs) {
-  if (path == "-") return;
-  for (const std::string& input : inputs) {
-    std::error_code absent;
-    const bool is_source_in_folder =
-        language_of(path) &&
-        is_below(fs::weakly_canonical(fs::absolute(path)), fs::canonical(input, absent)) && !absent;
-    if (is_source_in_folder || fs::equivalent(input, path, absent))
-      throw UsageError(
-          fmt::format("writing {} would overwrite an input of this run", path.string()));
-  }
-  prepare_to_write(path);
 }
 
 Outputs::Outputs(const Arguments& arguments, const std::optional<fs::path>& json, Words inputs) {
@@ -39,9 +25,12 @@ Outputs::Outputs(const Arguments& arguments, const std::optional<fs::path>& json
   }
   Words taken;
   for (const auto& [format, path] : paths_by_format_) {
-    if (contains(taken, path.string()))
+    std::error_code unresolved;
+    const fs::path real = fs::weakly_canonical(fs::absolute(path), unresolved);
+    if (contains(taken, real.string()) && !unresolved)
       throw UsageError(path.string() + " is given for two formats");
-    prepare_output(taken.emplace_back(path), inputs);
+    taken.push_back(real);
+    prepare_output(path, format, inputs);
   }
 }
 

@@ -13,9 +13,6 @@ namespace kj {
 /// --markdown and --html.
 Options page_options();
 
-/// Throws UsageError unless `path` can be written without replacing one of `inputs`.
-void prepare_output(const fs::path& path, const Words& inputs);
-
 class Outputs {
  public:
   /// Throws UsageError now if a file cannot be written, or is among the operands or `inputs`.

@@ -21,6 +21,7 @@ Option problems_option() {
 }
 
 void open_catalog(const Arguments& arguments) {
+  if (arguments.has("git")) return;  // Each commit has a project of its own.
   std::error_code gone;
   const std::optional<fs::path> file = find_project_file(fs::current_path(gone));
   Project project = file ? read_project(*file) : Project{};

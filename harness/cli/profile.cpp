@@ -8,6 +8,8 @@
 
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "cli/judging.hpp"
+#include "cli/overwriting.hpp"
 #include "running/seat.hpp"
 #include "session/builds.hpp"
 #include "system/clock.hpp"
@@ -39,7 +41,7 @@ std::optional<std::string> measure(benchmark::State& state, const Task& task,
               outputs.base());
   Status status = runner.prepare(calls.all().data(), 1, nullptr);
   if (status == Status::ok) {
-    status = runner.run(1);  // Starts the threads.
+    status = runner.run(0, 1, 1);  // Starts the threads.
     // Only the call is timed. With warm caches nothing else is in the loop, nor in a profile of it.
     while (status == Status::ok && state.KeepRunning()) {
       if (settings.cache == CacheRule::cold) {
@@ -47,7 +49,7 @@ std::optional<std::string> measure(benchmark::State& state, const Task& task,
         outputs.apply(CacheRule::cold, 1);
       }
       const double start_s = now_s();
-      status = runner.run(1);
+      status = runner.run(0, 1, 1);
       state.SetIterationTime(now_s() - start_s);
     }
     runner.release();
@@ -102,14 +104,19 @@ void register_plan(const ProblemPlan& plan, const Job& job, std::map<Verdict, in
   }
 }
 
+std::string out_format(const Words& flags) {
+  if (contains(flags, "--benchmark_out_format=csv")) return "csv";
+  return contains(flags, "--benchmark_out_format=console") ? "table" : "json";
+}
+
 // The library keeps pointers into `flags`.
-void start_library(Words& flags) {
+void start_library(Words& flags, const Words& inputs) {
   flags.insert(flags.begin(), "kjudge profile");
   // The library answers a bad value by ending the process, with statuses that mean otherwise here.
   for (const std::string& flag : flags) {
     const std::string name = split(flag, '=')[0];
     const std::string value = flag.substr(std::min(name.size() + 1, flag.size()));
-    if (name == "--benchmark_out") prepare_to_write(value);
+    if (name == "--benchmark_out") prepare_output(value, out_format(flags), inputs);
     if (name.ends_with("_format") && !contains({"console", "json", "csv"}, value))
       throw UsageError(unknown_name(name, value, {"console", "json", "csv"}));
     if (name.ends_with("_time_unit") && !contains({"ns", "us", "ms", "s"}, value))
@@ -132,7 +139,7 @@ ExitStatus profile(const Arguments& arguments) {
   // Flushing takes longer than a small call, which the library would repeat for minutes.
   if (job.settings.cache == CacheRule::cold)
     flags.insert(flags.begin(), "--benchmark_min_time=0.1");
-  start_library(flags);
+  start_library(flags, inputs_of(job));
   job.selection.random_cases = 0;
   std::vector<ProblemPlan> plans = make_plans(job.selection, job.settings.seed);
 
@@ -155,7 +162,7 @@ ExitStatus profile(const Arguments& arguments) {
     throw UsageError("--benchmark_filter matches no benchmark");
   const bool only_declined =
       verdicts.contains(Verdict::unsupported) && !verdicts.contains(Verdict::pass);
-  return matched == 0 || only_declined ? exit_machine_failed : exit_ok;
+  return matched == 0 || only_declined ? exit_inconclusive : exit_ok;
 }
 
 Command profile_command() {

@@ -107,7 +107,7 @@ ExitStatus rank_entries(const Arguments& arguments) {
     notes.push_back("Not submissions: " + join(submissions.ignored, ", "));
   Report report = start_report(contest.job);
   Words inputs = inputs_of(contest.job);
-  for (const Entry& entry : submissions.entries) inputs.push_back(entry.solution.source);
+  for (const Entry& entry : submissions.entries) inputs.push_back(entry.solution.argument);
   const Outputs outputs(arguments, report_path(arguments, report, true), inputs);
   require_parts(arguments, contest.job);
   defer_interrupts();
@@ -128,26 +128,20 @@ ExitStatus rank_entries(const Arguments& arguments) {
             arguments.text("seed").value_or("")},
            "\n"),
       arguments.has("fresh"));
-  std::exception_ptr error;
-  try {
+  const std::exception_ptr error = complete_report(report, [&] {
     Progress progress(wants_color(stderr) && !contest.job.settings.show_output);
     qualify(contest, submissions.entries, ledger, progress);
     hold_heats(contest, submissions.entries, ledger, report, progress);
-  } catch (...) {
-    error = std::current_exception();
-    notes.emplace_back("The run is incomplete. The same command resumes it.");
-  }
-  report.complete = !error;
+  });
+  if (error) notes.emplace_back("The run is incomplete. The same command resumes it.");
   Ranking ranking = standings(contest, submissions.entries, fast_ps, report);
   ranking.notes = notes;
   report.ranking = std::make_shared<const Ranking>(ranking);
   if (arguments.has("verbose")) print(render_failures(report.results, {color}), outputs.screen());
-  print(render_ranking(ranking, color), outputs.screen());
+  hold_to_gpu(arguments, report, true);
+  print(render_ranking(ranking, color) + render_conclusion(report, {color}), outputs.screen());
   outputs.deliver(report);
-  if (error) std::rethrow_exception(error);
-  const bool has_winner = ranking.placings[0].rank > 0;
-  const ExitStatus status = held_to_gpu(exit_status(report), arguments, report, true);
-  return status == exit_ok && !has_winner ? exit_machine_failed : status;
+  return exit_status(report, error);
 }
 
 Command rank_command() {

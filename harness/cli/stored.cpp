@@ -5,7 +5,7 @@
 #include <set>
 
 #include "cli/command.hpp"
-#include "cli/outputs.hpp"
+#include "cli/overwriting.hpp"
 #include "comparing/policy.hpp"
 #include "history/store.hpp"
 #include "history/view.hpp"
@@ -43,7 +43,7 @@ ExitStatus show_history(const Arguments& arguments) {
     throw UsageError(folder + ": there is no such folder");
 
   const Archive archive = open_archive({folder});
-  if (json) prepare_output(*json, {archive.files.begin(), archive.files.end()});
+  if (json) prepare_output(*json, "json", {archive.files.begin(), archive.files.end()});
   std::vector<Series> series = series_of(archive.reports, policy.threshold);
   std::erase_if(series, [&](const Series& one) {
     return !filter.matches(one.latest.case_name) &&
@@ -106,6 +106,7 @@ Report latest_of(const Archive& archive) {
     merged.solutions.insert(merged.solutions.begin(), earlier.solutions.begin(),
                             earlier.solutions.end());
     merged.complete = merged.complete && earlier.complete;
+    append(merged.doubts, earlier.doubts);
     if (merged.machine.ceilings.empty()) merged.machine.ceilings = earlier.machine.ceilings;
   }
   return merged;
@@ -118,7 +119,7 @@ ExitStatus render_reports(const Arguments& arguments) {
   const std::string format =
       arguments.has("format") ? arguments.choice("format", format_names()) : format_for(output);
   const Archive archive = open_archive(arguments.positional());
-  prepare_output(output, {archive.files.begin(), archive.files.end()});
+  prepare_output(output, format, {archive.files.begin(), archive.files.end()});
   const Report latest = latest_of(archive);
   const std::vector<Series> series = archive.reports.size() > 1
                                          ? series_of(archive.reports, default_threshold)

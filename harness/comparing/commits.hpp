@@ -1,23 +1,15 @@
 // `ab --git`: the solutions of two commits, on the first one's problems and cases.
 #pragma once
 
-#include "comparing/comparisons.hpp"
-#include "comparing/repository.hpp"
-#include "session/job.hpp"
-#include "session/progress.hpp"
+#include "comparing/paired.hpp"
+#include "comparing/trees.hpp"
 
 namespace kj {
 
-struct Commits {
-  const Repository& repository;
-  Checkout old_side, new_side;
-};
-
-/// Makes OLD's problems the current ones, and gives a duel for each solution that both commits
-/// have. One that NEW has lost or gained is entered in `comparisons`, and the latter also gets a
-/// plan of its own. `folders` are from
-/// --problems-dir. Throws UsageError.
-std::vector<ProblemPlan> duels_between(const Commits& commits, const Words& folders, Job& job,
-                                       Comparisons& comparisons, Progress& progress);
+/// Gives a duel for each solution that both commits have, and a check for each that only NEW has or
+/// whose problem it has changed. What needs no running is entered in `comparisons`. `folders` are
+/// from --problems-dir. Throws UsageError.
+std::vector<Duel> duels_between(const Commits& commits, const Words& folders, Job& job,
+                                Comparisons& comparisons, Progress& progress);
 
 }  // namespace kj

@@ -26,6 +26,13 @@ Comparison blank_comparison(const Result* old_result, const Result* new_result) 
 std::optional<Comparison> compare_verdicts(const Result* old_result, const Result* new_result) {
   Comparison comparison = blank_comparison(old_result, new_result);
   if (new_result != nullptr && new_result->failure) comparison.note = new_result->failure->cause;
+  for (const Result* side : {new_result, old_result}) {
+    if (side == nullptr || !side->is_machine_fault() || new_result == nullptr ||
+        is_fault(new_result->verdict()))
+      continue;
+    comparison.note = side->failure->cause;
+    return comparison;
+  }
   if (old_result == nullptr || new_result == nullptr) {
     comparison.outcome = old_result == nullptr ? Change::added : Change::removed;
   } else if (!old_result->failure) {
@@ -64,11 +71,10 @@ bool fails_gate(const Comparison& comparison, const Comparisons& all) {
   }
 }
 
-ExitStatus exit_status(const Comparisons& comparisons) {
-  for (const Comparison& comparison : comparisons.cases) {
-    if (fails_gate(comparison, comparisons)) return exit_solution_failed;
-  }
-  return exit_ok;
+bool is_undecided(const Comparison& comparison, const Comparisons& all) {
+  const double most = tolerated_ratio(comparison.threshold) * (all.is_paired ? 1 : 1 + widest_same);
+  return comparison.can_fail_run && comparison.outcome == Change::unsure &&
+         !(comparison.ratio && comparison.ratio->high <= most);
 }
 
 }  // namespace kj

@@ -13,6 +13,11 @@
 namespace kj {
 
 inline constexpr double default_threshold = 0.03;
+/// Between separate runs an interval is rarely within the threshold, so `compare` allows this much
+/// more.
+inline constexpr double widest_same = 0.25;
+/// The `case_name` of what is said of a whole solution or problem.
+inline constexpr const char* all_cases = "all cases";
 
 /// From the worst news to the least.
 enum class Change : std::uint8_t {
@@ -73,7 +78,7 @@ struct Comparisons {
 Comparison blank_comparison(const Result* old_result, const Result* new_result);
 
 /// What the verdicts alone say. Nothing if both pass, when it is for the times to say, or if both
-/// were declined or skipped.
+/// were declined or skipped. A fault of the machine's makes it `unsure`.
 std::optional<Comparison> compare_verdicts(const Result* old_result, const Result* new_result);
 
 /// `slower` and `faster` are significant (the interval leaves out 1) and beyond the threshold.
@@ -84,8 +89,11 @@ Change change_of_ratio(const Estimate& ratio, double threshold);
 /// unsure and `unsure_fails`. `ab` fails any fault of NEW's.
 bool fails_gate(const Comparison& comparison, const Comparisons& all);
 
-/// 1 if any case fails the gate; else 0.
-ExitStatus exit_status(const Comparisons& comparisons);
+/// The ratio that an `unsure` case must rule out to pass.
+inline double tolerated_ratio(double threshold) { return 1 + 3 * threshold; }
+
+/// True if it is `unsure` and does not.
+bool is_undecided(const Comparison& comparison, const Comparisons& all);
 
 /// Both are given the report's root.
 void write_comparisons(JsonOut root, const Comparisons& all);

@@ -1,6 +1,7 @@
 // `ab`: two versions checked on the same cases, then timed in the same rounds until it is clear.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "comparing/policy.hpp"
@@ -9,17 +10,29 @@
 
 namespace kj {
 
-/// For each problem and pair of solutions, unless the caller gives a deadline.
+struct Commits;
+
+/// For each pair of solutions that is timed, unless the caller gives a budget.
 inline constexpr double default_duel_budget_s = 50;
 
-/// Each plan is from duel_of, or has a new solution alone, which is only checked. Adds to `report`
-/// and `comparisons`, which are valid even if this throws. Checks are always finished; timing stops
-/// at `deadline_s`.
-void fight(const Job& job, std::vector<ProblemPlan>& duels, const GatePolicy& policy,
-           std::optional<double> deadline_s, Report& report, Comparisons& comparisons,
-           Progress& progress);
+struct Duel {
+  enum class Kind : std::uint8_t {
+    pair,      ///< OLD and NEW.
+    newcomer,  ///< A solution that only NEW has, which is only checked.
+    recheck    ///< Likewise NEW's version alone, on a problem that NEW has changed.
+  };
 
-/// A plan of OLD and NEW, under different names.
-ProblemPlan duel_of(ProblemPlan cases, Solution old_version, Solution new_version);
+  Kind kind;
+  ProblemPlan plan;
+};
+
+/// OLD and NEW, under different names.
+Duel duel_of(ProblemPlan cases, Solution old_version, Solution new_version);
+
+/// Adds to `report` and `comparisons`, which are valid even if this throws. Only timing spends
+/// `budget_s`. `commits` is null where two files are compared.
+void fight(const Job& job, std::vector<Duel>& duels, const Commits* commits,
+           const GatePolicy& policy, std::optional<double> budget_s, Report& report,
+           Comparisons& comparisons, Progress& progress);
 
 }  // namespace kj

@@ -18,7 +18,9 @@ constexpr std::size_t most_kept_checkouts = 8;
 Finished try_git(const fs::path& folder, const Words& arguments, const std::string& index = "") {
   const std::optional<fs::path> program = find_program("git");
   if (!program) throw std::runtime_error("--git needs git, which is not installed");
-  Launch launch{{*program, "--no-optional-locks", "-C", folder}};
+  // A filter such as Git LFS may have to log in.
+  Launch launch{.arguments = {*program, "--no-optional-locks", "-C", folder},
+                .inherits = Inherits::everything};
   if (!index.empty()) launch.environment["GIT_INDEX_FILE"] = index;
   launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
   return run_to_end(launch, 600, 1 << 28);
@@ -66,6 +68,12 @@ void export_work_tree(const fs::path& repository, const fs::path& to) {
       export_work_tree(repository / path, to / path);
     }
   }
+}
+
+Words names_in(const std::string& output) {
+  Words names = split(output, '\0');
+  std::erase(names, "");
+  return names;
 }
 
 Descriptor lock_of(const fs::path& checkout, int how) {
@@ -120,11 +128,71 @@ std::string Repository::resolve(const std::string& ref) const {
       fmt::format("'{}' is not in this shallow clone. Fetch it with: git fetch {}", ref, fetch));
 }
 
+std::optional<std::string> Repository::base_of_merge(const std::string& commit,
+                                                     bool is_request) const {
+  // From the object, since a shallow clone hides the parents.
+  const std::string object = git(root_, {"cat-file", "commit", commit});
+  const std::size_t message_at = std::min(object.find("\n\n"), object.size());
+  Words parents;
+  for (const std::string& line : split(object.substr(0, message_at), '\n')) {
+    if (line.starts_with("parent ")) parents.push_back(field(line, "parent"));
+  }
+  if (parents.size() != 2) return std::nullopt;
+  const auto is_in = [&](const std::string& one, const Words& branches) {
+    return std::ranges::any_of(branches, [&](const std::string& branch) {
+      return try_git(root_, {"merge-base", "--is-ancestor", "--end-of-options", one, branch})
+          .succeeded();
+    });
+  };
+  Words local, remote{"origin/HEAD"};
+  for (const std::string& name :
+       Words{environment("GITHUB_BASE_REF"), environment("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
+             "main", "master"}) {
+    local.push_back("refs/heads/" + name);
+    remote.push_back("origin/" + name);
+  }
+  if (is_in(commit, remote)) return std::nullopt;
+
+  // A merge of the target into the request's branch has the author's own commit first.
+  const bool is_githubs =
+      trim(object.substr(message_at)).starts_with("Merge " + parents[1] + " into ") ||
+      (environment("GITHUB_EVENT_NAME").starts_with("pull_request") &&
+       contains({"", commit}, environment("GITHUB_SHA")));
+  const bool is_gitlabs = environment("CI_MERGE_REQUEST_EVENT_TYPE") == "merged_result";
+  const bool is_into_target = is_in(parents[0], local) || is_in(parents[0], remote);
+  const bool is_on_no_branch =
+      !try_git(root_, {"symbolic-ref", "--quiet", "HEAD"}).succeeded() && !is_in(commit, local);
+  if (is_githubs || is_gitlabs || (is_into_target && (is_request || is_on_no_branch)))
+    return resolve(parents[0]);
+  return std::nullopt;
+}
+
+Words Repository::changed_files(const std::string& one, const std::string& other) const {
+  Words arguments{
+      "diff", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "-z", one,
+      other,  "--"};
+  std::erase(arguments, "");
+  Words names = names_in(git(root_, arguments));
+  if (one.empty() || other.empty())
+    append(names, names_in(git(root_, {"ls-files", "-z", "--others", "--exclude-standard"})));
+  return names;
+}
+
+Words Repository::files_that_mention(const Words& words, const std::string& commit) const {
+  Words arguments{"grep", "--no-color", "--files-with-matches", "-z", "-I", "--fixed-strings"};
+  for (const std::string& word : words) append(arguments, {"-e", word});
+  append(arguments, {commit.empty() ? "--untracked" : commit, "--"});
+  Words names = names_in(try_git(root_, arguments).output);
+  for (std::string& name : names) name.erase(0, commit.empty() ? 0 : commit.size() + 1);
+  return names;
+}
+
 Checkout Repository::check_out(const std::string& commit, const std::string& side) const {
   const fs::path folder = build_cache_folder() / "commits";
   fs::create_directories(folder);
-  const fs::path root =
-      fs::canonical(folder) / fmt::format("{}-{}", commit.empty() ? "work-tree" : commit, side);
+  // All names have one length, so that objects which hold their paths differ in nothing else.
+  const fs::path root = fs::canonical(folder) /
+                        fmt::format("{:_<40.40}-{}", commit.empty() ? "work-tree" : commit, side);
   Checkout checkout{commit, root, lock_of(root, LOCK_EX)};
   const fs::path mark = root.string() + ".whole";
   if (commit.empty() || !fs::exists(mark)) {

@@ -31,6 +31,16 @@ class Repository {
   /// If the clone is shallow and lacks it, the error says what to fetch.
   [[nodiscard]] std::string resolve(const std::string& ref) const;
 
+  /// The first parent of `commit`, if that is the merge commit which a forge made for a pull
+  /// request. With `is_request`, any merge into the target branch that has not been pushed counts.
+  [[nodiscard]] std::optional<std::string> base_of_merge(const std::string& commit,
+                                                         bool is_request) const;
+
+  /// From the root. For this and the next, an empty commit is the work tree.
+  [[nodiscard]] Words changed_files(const std::string& one, const std::string& other) const;
+  /// The text files that hold any of `words`.
+  [[nodiscard]] Words files_that_mention(const Words& words, const std::string& commit) const;
+
   /// In the cache, where it stays with what is built in it until newer ones push it out. An empty
   /// `commit` is the work tree. Each `side` has copies of its own.
   [[nodiscard]] Checkout check_out(const std::string& commit, const std::string& side) const;

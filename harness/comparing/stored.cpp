@@ -18,8 +18,6 @@ namespace {
 // witnesses saw is taken out; and where there are none.
 constexpr double noise_between_runs = 0.03;
 constexpr double noise_without_witnesses = 0.08;
-// `same` from stored reports means that no change was seen. It must at least rule out a gross one.
-constexpr double widest_same = 0.25;
 
 using ResultKey = std::tuple<std::string, std::string, std::string, std::string, int, int>;
 using ResultPair = std::pair<const Result*, const Result*>;

@@ -77,17 +77,30 @@ Cell outcome_cell(const Comparison& comparison, const Comparisons& all) {
   return {words, change == Change::same || change == Change::added ? Tone::plain : Tone::warning};
 }
 
-Cell gate_verdict(const Comparisons& comparisons) {
+std::string gate_tally(const Comparisons& comparisons) {
   std::map<Change, int> counts;
   for (const Comparison& comparison : comparisons.cases) ++counts[comparison.outcome];
   Words tally;
   for (const auto& [change, count] : counts)
     tally.push_back(fmt::format("{} {}", count, change_words(change)));
-  const std::string text = tally.empty() ? "no verdict changed, and nothing was timed"  //
-                                         : join(tally, ", ");
-  if (exit_status(comparisons) != exit_ok) return {"Failed: " + text, Tone::bad};
-  if (counts.contains(Change::unsure)) return {"Unsure: " + text, Tone::warning};
-  return {"Passed: " + text, Tone::good};
+  return tally.empty() ? "no verdict changed, and nothing was timed" : join(tally, ", ");
+}
+
+Words gate_doubts(const Comparisons& comparisons) {
+  std::map<std::array<std::string, 3>, Words> cases;
+  for (const Comparison& one : comparisons.cases) {
+    if (is_undecided(one, comparisons))
+      cases[{one.problem, one.new_solution, one.note}].push_back(one.case_name);
+  }
+  Words doubts;
+  for (const auto& [key, names] : cases) {
+    const auto& [problem, solution, note] = key;
+    doubts.push_back(
+        fmt::format("{}{}, {}: {}", solution.empty() ? "" : solution + " on ", problem,
+                    names.size() > 2 ? counted(std::ssize(names), "case") : join(names, " and "),
+                    split(note, '\n')[0]));
+  }
+  return doubts;
 }
 
 Grid comparison_grid(const Comparisons& comparisons, bool every_row) {
@@ -144,8 +157,7 @@ std::string render_comparisons(const Comparisons& comparisons, bool color, bool 
   if (!comparisons.notes.empty()) text += "\n";
   for (const std::string& note : comparisons.notes)
     text += "  " + paint(note, Tone::warning, color) + "\n";
-  const Cell verdict = gate_verdict(comparisons);
-  return text + "\n" + paint(verdict.text, verdict.tone, color) + "\n";
+  return text + "\n";
 }
 
 }  // namespace kj

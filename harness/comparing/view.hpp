@@ -14,14 +14,17 @@ std::string change_text(double ratio);
 /// The outcome in words, with its tone.
 Cell outcome_cell(const Comparison& comparison, const Comparisons& all);
 
-/// One line that sums up: "Failed: 1 slower, 1 unsure, 4 same".
-Cell gate_verdict(const Comparisons& comparisons);
+/// "1 slower, 1 unsure, 4 same"
+std::string gate_tally(const Comparisons& comparisons);
+
+/// A line for each kind of case that is undecided.
+Words gate_doubts(const Comparisons& comparisons);
 
 /// A row for each case, the worst news first. Unless `every_row`, untimed cases that fare alike
 /// share a row after the first few.
 Grid comparison_grid(const Comparisons& comparisons, bool every_row);
 
-/// What was compared, the table, the notes and the verdict.
+/// What was compared, the table and the notes.
 std::string render_comparisons(const Comparisons& comparisons, bool color, bool every_row);
 
 }  // namespace kj

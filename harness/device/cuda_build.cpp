@@ -122,6 +122,10 @@ void compile_for_gpu(Solution& solution, const Paths& sources, const BuildOption
                    // It shares a runtime with the worker, which can then see a failed launch.
                    "-cudart=none"}};
   require_plain_paths(job.sources);
+  // nvcc knows no extension in upper case.
+  if (std::ranges::any_of(sources,
+                          [](const fs::path& one) { return one.extension() != extension_of(one); }))
+    job.flags.emplace_back("--x=cu");
   append(job.flags, architecture_flags(chosen_gpu(options.cuda), options.flags));
   append(job.flags, options.flags);
   append(job.flags, include_flags());

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kjudge/case.hpp"
+#include "system/credentials.hpp"
 #include "system/interrupt.hpp"
 #include "system/paths.hpp"
 
@@ -27,9 +28,11 @@ Oracle::Oracle(const ProblemSource& source)
                  "cannot start the reference");
   channel_ = Descriptor(ends[0]);
   const Descriptor its_end(ends[1]);
+  auto variables = source.environment;
+  variables["KJUDGE_ADVICE"] = python_advice();
   process_.emplace(
       Launch{{source.interpreter, "-B", "-u", library_folder() / "python/kjudge_oracle.py", file_},
-             {{"KJUDGE_ADVICE", python_advice()}},
+             variables,
              its_end.get(),
              shared_.get()});
 }
@@ -48,6 +51,9 @@ nlohmann::json Oracle::ask(const nlohmann::json& request) {
   const std::string line = request.dump() + "\n";
   send(channel_.get(), line.data(), line.size(), MSG_NOSIGNAL);
   nlohmann::json reply = nlohmann::json::parse(await_line());
+  for (const char* complaint : {"missing", "broken", "invalid"}) {
+    if (reply.contains(complaint)) reply[complaint] = without_credentials(reply[complaint]);
+  }
   process_->signal_group(SIGSTOP);
   if (reply.contains("missing"))
     throw std::runtime_error(file_.string() + ": " + reply["missing"].get<std::string>());
@@ -70,7 +76,7 @@ std::string Oracle::await_line() {
     const ssize_t count = read(channel_.get(), buffer.data(), buffer.size());
     if (count <= 0)
       throw std::runtime_error("the reference of " + file_.string() +
-                               " died: " + std::string(trim(printed)));
+                               " died: " + without_credentials(std::string(trim(printed))));
     line.append(buffer.data(), count);
   }
   return line;

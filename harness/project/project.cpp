@@ -102,6 +102,8 @@ std::optional<fs::path> find_project_file(fs::path folder, const fs::path& top) 
 Project read_project(const fs::path& file) {
   Project project{.file = file};
   read_json_object(file, [&](const nlohmann::json& object) { parse_project(object, project); });
+  for (ProblemSource& source : project.problems)
+    source.environment[import_roots_variable] = import_roots_in(file.parent_path());
   return project;
 }
 
@@ -149,6 +151,10 @@ Words with_paths_moved(Words words, const std::function<fs::path(const fs::path&
     }
   }
   return words;
+}
+
+std::string import_roots_in(const fs::path& folder) {
+  return join({folder, folder / "src", folder / "python"}, "\n");
 }
 
 Words problems_named_by(const Project& project) {

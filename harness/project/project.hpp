@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct ProblemSource {
   fs::path plugin{};  ///< The .so or .py file that is loaded. Empty until it has been built.
   fs::path interpreter{};
   bool is_built_in = false;
+  std::map<std::string, std::string> environment{};  ///< For a Python problem's process.
 };
 
 /// Paths are absolute.
@@ -48,6 +50,11 @@ void add_problem_folder(Project& project, const fs::path& folder);
 
 /// Options for a compiler or linker, with each path in them replaced by `move(path)`.
 Words with_paths_moved(Words words, const std::function<fs::path(const fs::path&)>& move);
+
+/// Names the folders, one to a line, that Python files import from when nothing else has a module.
+inline constexpr const char* import_roots_variable = "KJUDGE_IMPORT_ROOTS";
+/// Those of a project or repository in `folder`.
+std::string import_roots_in(const fs::path& folder);
 
 /// Its own, and those that it has solutions for.
 Words problems_named_by(const Project& project);

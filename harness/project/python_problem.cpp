@@ -164,7 +164,7 @@ void describe_python_problem(const ProblemSource& source, Problem& problem) {
       throw UsageError(source.plugin.string() + ": " +
                        unknown_name("fill", fill, standard_fills()));
   }
-  problem.planted_fills.assign(problem.fills.begin() + 1, problem.fills.end());
+  add_standard_timed_fills(problem);
   problem.outputs = [python](const Case& item) { return python->outputs(item); };
   problem.reference = [python](const Case& item, Tensors inputs) {
     return python->reference(item, inputs);

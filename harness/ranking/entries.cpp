@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "catalog/archive.hpp"
 #include "catalog/solution_folder.hpp"
 #include "system/hash.hpp"
 
@@ -14,7 +15,9 @@ Entry entry_at(const fs::path& path, bool trusted) {
   // A name may start with a dash, or have no dot.
   const fs::path argument =
       path.is_absolute() || !path.string().starts_with('-') ? path : "." / path;
-  Entry entry{{.name = path.stem(), .argument = argument, .source = fs::absolute(path)}};
+  Entry entry{{.name = archive_stem(path).value_or(path.stem()),
+               .argument = argument,
+               .source = fs::absolute(path)}};
   try {
     // The compiler's errors would quote whatever it leads to.
     if (!trusted && fs::is_symlink(path)) throw UsageError("it is a link (copy the file in)");
@@ -51,15 +54,16 @@ Submissions find_submissions(const fs::path& folder, bool trusted) {
   Submissions found;
   for (const fs::path& path : paths) {
     if (is_clutter(path)) continue;
-    if (language_of(path) || fs::is_directory(path, error)) {
+    if (language_of(path) || archive_stem(path) || fs::is_directory(path, error)) {
       found.entries.push_back(entry_at(path, trusted));
     } else {
       found.ignored.push_back(path.filename());
     }
   }
   if (found.entries.empty())
-    throw UsageError(folder.string() +
-                     ": it holds no submission (a .cpp, .c, .cu, .py or .so file, or a folder)");
+    throw UsageError(
+        folder.string() +
+        ": it holds no submission (a .cpp, .c, .cu, .py or .so file, a folder, or an archive)");
   std::vector<Solution> solutions(found.entries.size());
   std::ranges::transform(found.entries, solutions.begin(), &Entry::solution);
   tell_apart(solutions);

@@ -140,8 +140,7 @@ void time_groups(const Contest& contest, Field field, Heats& heats, const Ledger
   }
 }
 
-// False if one of them failed, which leaves a place for another.
-bool time_leaders(const Contest& contest, const Field& leaders, Heats& heats,
+void time_leaders(const Contest& contest, const Field& leaders, Heats& heats,
                   const Ledger& ledger) {
   Words keys;
   for (const Entry* entry : leaders) keys.push_back(entry->key);
@@ -165,7 +164,7 @@ bool time_leaders(const Contest& contest, const Field& leaders, Heats& heats,
     entry.heat = reports[i];
     ledger.keep(entry.key + "-heat", *reports[i]);
   }
-  if (is_whole()) return true;
+  if (is_whole()) return;
   // Those that are left have shared their rounds, so that stands as their own last heat.
   Field left = leaders;
   std::erase_if(left, [](const Entry* entry) { return !entry->is_qualified(); });
@@ -174,7 +173,6 @@ bool time_leaders(const Contest& contest, const Field& leaders, Heats& heats,
   });
   for (const Entry* entry : left)
     ledger.keep(entry->key + "-final-" + sha256(join(keys, " ")).substr(0, 16), *entry->last_heat);
-  return false;
 }
 
 }  // namespace
@@ -186,15 +184,19 @@ void hold_heats(const Contest& contest, std::vector<Entry>& entries, const Ledge
   for (Entry* entry : field) entry->heat = ledger.find(entry->key + "-heat");
   if (field.size() > contest.leaders) time_groups(contest, field, heats, ledger);
   // The leaders' first times were picked for being good, so they are replaced and not added to.
-  do {
+  // That can lift another above them, whose time may be as lucky. Each final has a new member.
+  while (true) {
     field = qualified_for(contest, entries);
-    for (Entry* entry : field) entry->last_heat.reset();
-    if (field.size() <= contest.leaders) continue;
-    std::ranges::stable_sort(field, std::greater{}, [](const Entry* entry) {
-      return score_of(evidence_in(*entry->heat)).median;
-    });
-    field.resize(contest.leaders);
-  } while (!field.empty() && !time_leaders(contest, field, heats, ledger));
+    if (field.size() > contest.leaders) {
+      std::ranges::stable_sort(field, std::greater{}, [](const Entry* entry) {
+        return score_of(evidence_in(*entry->best_timing())).median;
+      });
+      field.resize(contest.leaders);
+    }
+    if (std::ranges::all_of(field, [](const Entry* entry) { return entry->last_heat.has_value(); }))
+      return;
+    time_leaders(contest, field, heats, ledger);
+  }
 }
 
 }  // namespace kj

@@ -56,7 +56,7 @@ class Examiner {
       std::fprintf(stderr, "kjudge: %s\n",
                    printable(examined.solution.name + ": " + error.what()).c_str());
     }
-    _exit(exit_machine_failed);
+    _exit(exit_inconclusive);
   }
   Examiner(const Examiner&) = delete;
   Examiner& operator=(const Examiner&) = delete;
@@ -109,13 +109,14 @@ void record(const Contest& contest, const Examiner& examiner, const Ledger& ledg
                   ? Failure{Verdict::timeout,
                             fmt::format("its build and checks took more than the budget of {:g} s",
                                         contest.budget_s)}
-                  : Failure{Verdict::skipped, "the judge failed while checking it"});
+                  : machine_fault("the judge failed while checking it"));
   }
   const auto has = [&](const auto& is_so) {
     return std::ranges::any_of(report.results, is_so, &Result::verdict);
   };
   // What the machine lacked, it may have next time.
-  if (has(is_fault) || !has([](Verdict verdict) { return verdict == Verdict::skipped; }))
+  if (std::ranges::none_of(report.results, &Result::is_machine_fault) &&
+      (has(is_fault) || !has([](Verdict verdict) { return verdict == Verdict::skipped; })))
     ledger.keep(entry.key, report);
   entry.checks = std::move(report);
 }

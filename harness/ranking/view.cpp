@@ -8,11 +8,10 @@
 
 namespace kj {
 
-Cell ranking_verdict(const Ranking& ranking) {
+std::string ranking_tally(const Ranking& ranking) {
   const auto unranked = std::ranges::count(ranking.placings, 0, &Placing::rank);
   const auto ranked = std::ssize(ranking.placings) - unranked;
-  return {fmt::format("{}: {} ranked, {} unranked", ranking.problem, ranked, unranked),
-          ranked > 0 ? Tone::good : Tone::bad};
+  return fmt::format("{}: {} ranked, {} unranked", ranking.problem, ranked, unranked);
 }
 
 Grid ranked_grid(const Ranking& ranking) {
@@ -65,8 +64,7 @@ std::string render_ranking(const Ranking& ranking, bool color) {
   }
   for (const std::string& line : ranking_lines(ranking))
     text += paint(line, Tone::dim, color) + "\n";
-  const Cell verdict = ranking_verdict(ranking);
-  return text + paint(verdict.text, verdict.tone, color) + "\n";
+  return text;
 }
 
 }  // namespace kj

@@ -7,7 +7,7 @@
 namespace kj {
 
 /// "argmin: 12 ranked, 3 unranked"
-Cell ranking_verdict(const Ranking& ranking);
+std::string ranking_tally(const Ranking& ranking);
 
 Grid ranked_grid(const Ranking& ranking);
 Grid unranked_grid(const Ranking& ranking);

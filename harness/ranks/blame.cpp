@@ -82,7 +82,8 @@ std::optional<Failure> blame_collectives(const Replies& replies) {
 
 // Less is more telling. A death can reach the judge after the errors that it causes elsewhere.
 auto precedence(const Failure& failure) {
-  const int kind = failure.verdict == Verdict::timeout                        ? 3
+  const int kind = failure.is_machines                                        ? 0
+                   : failure.verdict == Verdict::timeout                      ? 3
                    : !is_fault(failure.verdict)                               ? 2
                    : failure.cause.find("it was killed") == std::string::npos ? 1
                                                                               : 0;

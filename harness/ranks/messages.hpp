@@ -61,6 +61,7 @@ struct Prepare {};
 /// Make the inputs and poison the outputs.
 struct Ready {
   Content content;
+  Batch batch;
 };
 
 struct Run {

@@ -124,7 +124,8 @@ Launch launch_of_agents(const Settings& settings, bool uses_mpi, const Words& ad
   append(agent, addresses);
   if (!uses_mpi) return {agent, {{own_rank_variable, "0"}}};
   find_mpirun();  // Whatever the launcher, workers need the library.
-  Launch launch{launcher_command(settings)};
+  // It may have to log in to other hosts.
+  Launch launch{.arguments = launcher_command(settings), .inherits = Inherits::everything};
   append(launch.arguments, agent);
   launch.environment = {{"OMPI_ALLOW_RUN_AS_ROOT", "1"},
                         {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},

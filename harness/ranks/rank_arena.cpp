@@ -91,9 +91,10 @@ class RankContestant final : public Contestant {
     }
   }
 
-  Sample sample(int calls) override {
+  Sample sample(Batch batch) override {
     team_.ask_all(order::Ready{
-        {content_.label, calls, content_.check_whole, content_.fill, content_.spot_share}});
+        {content_.label, batch.calls, content_.check_whole, content_.fill, content_.spot_share},
+        batch});
     // The ranks start at an agreed time. One that started on hearing would take the judge's CPU
     // before the rest had heard.
     const double sent_s = now_s();
@@ -107,7 +108,10 @@ class RankContestant final : public Contestant {
         std::ranges::max(runs, {}, [](const Answer& run) { return run.sample.seconds; }).sample;
     if (slowest.seconds > 1.01 * round_trip_s)
       throw Failure{Verdict::skipped, "a host's clock runs faster than the judge's"};
-    note_traffic(runs, calls);
+    slowest.waited_s = 0;
+    for (std::size_t rank = 0; rank < runs.size(); ++rank)
+      slowest.waited_s += usage_.ranks[rank].is_oversubscribed ? 0 : runs[rank].sample.waited_s;
+    if (batch.calls > 0 && !batch.is_cut) note_traffic(runs, batch.total());
     for (const Answer& checked : team_.ask_all(order::Check{false}))
       slowest.error_ratio = std::max(slowest.error_ratio, checked.sample.error_ratio);
     return slowest;

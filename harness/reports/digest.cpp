@@ -124,11 +124,15 @@ Grid verdict_grid(const ResultGroup& results) {
                              : "a peer, so the run does not fail";
     const auto skipped = std::ranges::find(group, Verdict::skipped, &Result::verdict);
     if (remark.empty() && skipped != group.end()) remark = first_line((*skipped)->failure->cause);
-    if (remark.empty() && telling.verdict() == Verdict::unsupported)
-      remark = first_line(telling.failure->cause);
+    const auto declined = std::ranges::find(group, Verdict::unsupported, &Result::verdict);
+    if (remark.empty() && declined != group.end() && !is_fault(telling.verdict()))
+      remark = first_line((*declined)->failure->cause);
     grid.rows.push_back(
         {{solution_label(telling)},
-         verdict_cell(telling),
+         telling.verdict() == Verdict::pass && counts.size() > 1
+             ? Cell{fmt::format("passed {} of {}", counts[Verdict::pass], group.size()),
+                    Tone::warning}
+             : verdict_cell(telling),
          {join(tally, ", ")},
          {worst && !is_fault(telling.verdict()) ? fmt::format("{:.3f}", *worst) : ""},
          {remark, Tone::dim}});
@@ -273,9 +277,9 @@ Words rule_lines(const Report& report) {
   return lines;
 }
 
-Cell tally_cell(const Report& report) {
+std::string result_tally(std::span<const Result> results) {
   std::map<std::string, int> counts{{"passed", 0}, {"failed", 0}};
-  for (const Result& result : report.results) {
+  for (const Result& result : results) {
     const Verdict verdict = result.verdict();
     if (is_fault(verdict)) {
       ++counts[result.can_fail_run ? "failed" : "failed by peers"];
@@ -286,10 +290,7 @@ Cell tally_cell(const Report& report) {
   std::string line = fmt::format("{} passed", counts["passed"]);
   counts.erase("passed");
   for (const auto& [word, count] : counts) line += fmt::format(", {} {}", count, word);
-  const ExitStatus status = exit_status(report);
-  if (status == exit_machine_failed && report.complete) line += ": nothing could be judged";
-  if (!report.complete) line += "; the run is incomplete";
-  return {line, status == exit_ok && report.complete ? Tone::good : Tone::bad};
+  return line;
 }
 
 }  // namespace kj

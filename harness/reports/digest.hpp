@@ -85,6 +85,6 @@ std::string failure_details(const Result& result, bool is_verbose, const std::st
 Words rule_lines(const Report& report);
 
 /// "12 passed, 1 failed"
-Cell tally_cell(const Report& report);
+std::string result_tally(std::span<const Result> results);
 
 }  // namespace kj

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace kj {
@@ -49,6 +50,16 @@ struct Failure {
   std::string output{};  ///< What the solution or its compiler printed.
   std::optional<BadElement> element{};
   bool at_load = false;  ///< Before any case was seen, so every case would fare the same.
+  /// The verdict is then `skipped`: a full disk, a failed fork or a kill says nothing of a
+  /// solution.
+  bool is_machines = false;
 };
+
+inline Failure machine_fault(std::string cause, std::string output = "") {
+  return {.verdict = Verdict::skipped,
+          .cause = std::move(cause),
+          .output = std::move(output),
+          .is_machines = true};
+}
 
 }  // namespace kj

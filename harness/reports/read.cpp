@@ -22,6 +22,7 @@ int count(const JsonIn& in) {
 
 Failure read_failure(const JsonIn& in, Verdict verdict) {
   Failure failure{verdict, in["cause"].text(""), in["output"].text("")};
+  failure.is_machines = in["machine_fault"].flag(false);
   if (const JsonIn element = in["element"]; element.exists()) {
     failure.element = {element["output"].integer(0),
                        element["index"].list([](const JsonIn& item) { return item.int64(); }),
@@ -168,7 +169,8 @@ KernelInfo read_kernel(const JsonIn& in) {
 SolutionInfo read_solution(const JsonIn& in) {
   return {in["problem"].text(), in["name"].text(),          in["path"].text(""),
           in["hash"].text(""),  in["source_hash"].text(""), in["compiler"].text(""),
-          in["flags"].text(""), in["interpreter"].text(""), in["kernels"].list(read_kernel)};
+          in["flags"].text(""), in["interpreter"].text(""), in["kernels"].list(read_kernel),
+          in["loaded"].words()};
 }
 
 void require_schema(const JsonIn& root) {

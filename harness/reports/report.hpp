@@ -9,6 +9,7 @@
 
 #include "reports/failure.hpp"
 #include "reports/kernel_info.hpp"
+#include "running/sample.hpp"
 #include "statistics/estimate.hpp"
 #include "system/errors.hpp"
 
@@ -103,11 +104,12 @@ struct Result {
   std::vector<std::string> notes{};
 
   [[nodiscard]] Verdict verdict() const { return failure ? failure->verdict : Verdict::pass; }
+  [[nodiscard]] bool is_machine_fault() const { return failure && failure->is_machines; }
 };
 
 struct ProbeWinner {
   int variant = 0;
-  int calls = 1;  ///< In each sample.
+  Batch batch{};
 };
 
 struct Ceilings {
@@ -165,6 +167,7 @@ struct SolutionInfo {
   std::string flags{};
   std::string interpreter{};
   std::vector<KernelInfo> kernels{};
+  std::vector<std::string> loaded{};  ///< From `ab`: its modules, libraries and other files.
 };
 
 struct Report {
@@ -184,10 +187,9 @@ struct Report {
   std::shared_ptr<const SandboxInfo> sandbox{};
   std::shared_ptr<const Comparisons> comparisons{};
   std::shared_ptr<const Ranking> ranking{};
+  /// What keeps it from passing, beside what its results and comparisons show.
+  std::vector<std::string> doubts{};
 };
-
-/// 1 if a solution failed; else 3 if nothing passed; else 0.
-ExitStatus exit_status(const Report& report);
 
 std::string to_json(const Report& report);
 

@@ -2,12 +2,17 @@
 
 #include "comparing/comparisons.hpp"
 #include "ranking/ranking.hpp"
+#include "reports/conclusion.hpp"
 #include "sandbox/info.hpp"
 #include "scope/scope.hpp"
 
 namespace kj {
 
 void write_sections(JsonOut root, const Report& report) {
+  const Conclusion conclusion = conclusion_of(report);
+  root.set("verdict", to_string(conclusion.verdict));
+  if (!conclusion.doubts.empty()) root.set("doubts", conclusion.doubts);
+  if (!conclusion.not_covered.empty()) root.set("not_covered", conclusion.not_covered);
   root.set_if_any("precision", report.precision);
   if (report.scope) root.object("scope", [&](JsonOut out) { write_scope(out, *report.scope); });
   if (report.sandbox)
@@ -24,6 +29,11 @@ void read_sections(const JsonIn& root, Report& report) {
   if (root["comparisons"].exists())
     report.comparisons = std::make_shared<Comparisons>(read_comparisons(root));
   if (root["ranking"].exists()) report.ranking = std::make_shared<Ranking>(read_ranking(root));
+  // Those that follow from the rest are worked out again, since the rest may be replaced.
+  Words doubts = root["doubts"].words();
+  const Words implied = doubts.empty() ? Words{} : conclusion_of(report).doubts;
+  std::erase_if(doubts, [&](const std::string& doubt) { return contains(implied, doubt); });
+  report.doubts = doubts;
 }
 
 }  // namespace kj

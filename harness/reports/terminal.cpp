@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ranks/scaling.hpp"
+#include "reports/conclusion.hpp"
 #include "reports/digest.hpp"
 
 namespace kj {
@@ -89,8 +90,15 @@ std::string render_ending(const Report& report, TerminalStyle style) {
   for (const Ceilings& ceilings : report.machine.ceilings) {
     text += paint("Roofline for " + render_ceilings(ceilings), Tone::dim, style.color) + "\n";
   }
-  const Cell tally = tally_cell(report);
-  return text + paint(tally.text, tally.tone, style.color) + "\n";
+  return text + render_conclusion(report, style);
+}
+
+std::string render_conclusion(const Report& report, TerminalStyle style) {
+  const Conclusion conclusion = conclusion_of(report);
+  std::string text;
+  for (const std::string& line : conclusion.caveats())
+    text += paint(line, Tone::warning, style.color) + "\n";
+  return text + paint(conclusion.headline.text, conclusion.headline.tone, style.color) + "\n";
 }
 
 }  // namespace kj

@@ -27,4 +27,7 @@ std::string render_ceilings(const Ceilings& ceilings);
 /// The ceilings, and one line that sums up.
 std::string render_ending(const Report& report, TerminalStyle style);
 
+/// What was not covered or settled, and the verdict. The ending of a run has it too.
+std::string render_conclusion(const Report& report, TerminalStyle style);
+
 }  // namespace kj

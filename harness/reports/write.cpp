@@ -9,6 +9,7 @@ namespace {
 void write_failure(JsonOut out, const Failure& failure) {
   out.set("cause", failure.cause);
   out.set_if_any("output", failure.output);
+  if (failure.is_machines) out.set("machine_fault", true);
   if (const auto& element = failure.element) {
     out.object("element", [&](JsonOut written) {
       written.set("output", element->output);
@@ -158,6 +159,7 @@ void write_solution(JsonOut out, const SolutionInfo& solution) {
   out.set_if_any("flags", solution.flags);
   out.set_if_any("interpreter", solution.interpreter);
   if (!solution.kernels.empty()) out.list("kernels", solution.kernels, write_kernel);
+  if (!solution.loaded.empty()) out.set("loaded", solution.loaded);
 }
 
 void write_machine(JsonOut out, const MachineInfo& machine) {

@@ -44,10 +44,8 @@ class LocalArena final : public Arena {
   void restore_inputs() { maker_.fill(inputs_, static_cast<int>(answers_.size()), label_); }
 
   [[nodiscard]] Answers answers_for(int slot, std::int64_t spots, Noise where) const {
-    return {
-        plan_.task.outputs,
-        widened(plan_.task.problem->reference(maker_.item(), inputs_.tensors(slot)), plan_.task),
-        spots, where, plan_.task.expect};
+    return {plan_.task.outputs, references_for(plan_.task, maker_.item(), inputs_.tensors(slot)),
+            spots, where, plan_.task.expect};
   }
 
   ArenaPlan plan_;
@@ -76,9 +74,9 @@ class LocalContestant final : public Contestant {
     }
   }
 
-  Sample sample(int calls) override {
+  Sample sample(Batch batch) override {
     try {
-      return checked_sample(calls);
+      return checked_sample(batch);
     } catch (const Failure&) {
       // The other solutions are still to run on them.
       if (!seals_hold()) arena_.restore_inputs();
@@ -99,9 +97,10 @@ class LocalContestant final : public Contestant {
   }
 
  private:
-  Sample checked_sample(int calls) {
-    seat_.get_ready(calls, arena_.maker_.secret("poison " + arena_.label_));
-    Sample sample = seat_.run(calls, arena_.maker_.secret("glimpse " + arena_.label_));
+  Sample checked_sample(Batch batch) {
+    const int calls = batch.calls;
+    seat_.get_ready(batch, arena_.maker_.secret("poison " + arena_.label_));
+    Sample sample = seat_.run(batch, arena_.maker_.secret("glimpse " + arena_.label_));
     seat_.collect(calls);
     save_if_asked();
     for (int slot = 0; slot < calls; ++slot)

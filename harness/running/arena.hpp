@@ -32,8 +32,8 @@ class Contestant {
  public:
   virtual ~Contestant() = default;
 
-  /// Runs it on the first `calls` slots of the loaded content, and checks what it wrote.
-  virtual Sample sample(int calls) = 0;
+  /// Runs it on the loaded content, and checks what it wrote. A batch of no calls is the hand-over.
+  virtual Sample sample(Batch batch) = 0;
   /// Checks every element that the last sample wrote.
   virtual void check_whole(int calls) = 0;
   /// Ends its work on this case, whether or not it has failed.

@@ -17,9 +17,10 @@ Launch launch_for(const Problem& problem, const Solution& solution) {
   if (solution.language != Language::python)
     return {{library_folder() / "kjudge-worker"}, solution.environment};
   // -B leaves no __pycache__ beside the user's file; -u lets nothing printed die in a buffer.
-  Launch launch{{solution.interpreter, "-B", "-u", library_folder() / "python/kjudge_worker.py",
-                 library_folder() / "libkjudge_worker.so"},
-                solution.environment};
+  Launch launch{
+      {fs::absolute(solution.interpreter), "-B", "-u", library_folder() / "python/kjudge_worker.py",
+       library_folder() / "libkjudge_worker.so"},
+      solution.environment};
   Words all, flags, lists;
   for (const AttrSpec& attr : problem.attrs) {
     all.push_back(attr.name);
@@ -43,6 +44,7 @@ std::unique_ptr<Worker> begin_loading(const Problem& problem, const Solution& so
                                       const Settings& settings, int memory) {
   Launch launch = launch_for(problem, solution);
   launch.memory = memory;
+  launch.folder = solution.working_folder;
   Words extensions = solution.extensions;
   if (!settings.vector_target.empty()) {
     launch.environment["KJUDGE_VECTOR_TARGET_BIT"] =

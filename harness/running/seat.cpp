@@ -107,19 +107,20 @@ void Seat::prepare() {
   if (worker_->gpu_bus_id().empty()) return;
   std::vector<double> times_s(hand_over_runs);
   for (double& time_s : times_s) {
-    const Request nothing = run_on_device(0);
+    const Request nothing = run_on_device({0});
     const Worker::Answer answer = ask(nothing);
     time_s = answer.seconds - device::believed_hold_s(answer.reply.times, nothing.hold_s);
   }
   hand_over_s_ = std::max(median(times_s), 0.0);
 }
 
-void Seat::get_ready(int calls, Noise poison) {
+void Seat::get_ready(Batch batch, Noise poison) {
+  const int calls = batch.calls;
   std::memset(returned_.data(), 0, returned_.size());
   outputs_.poison(calls, poison);
   if (!seals_hold()) inputs_fingerprint_ = inputs_.fingerprint(calls);
   if (worker_->is_on_device()) {
-    ask({Step::send, calls});
+    ask({.step = Step::send, .calls = calls, .is_cut = batch.is_cut});
     if (settings_.cache == CacheRule::cold) ask({Step::flush});
     return;
   }
@@ -127,12 +128,16 @@ void Seat::get_ready(int calls, Noise poison) {
   inputs_.apply(settings_.cache, calls);
 }
 
-Sample Seat::run(int calls, Noise where) {
+Sample Seat::run(Batch batch, Noise where) {
   if (!worker_->is_on_device()) {
-    const Glimpse glimpse(outputs_, calls, where, worker_->id(), returned_addresses(calls));
-    return {ask({Step::run, calls}, {}, glimpse).seconds};
+    const Glimpse glimpse = batch.calls == 0 ? Glimpse()
+                                             : Glimpse(outputs_, batch.calls, where, worker_->id(),
+                                                       returned_addresses(batch.calls));
+    const Worker::Answer answer =
+        ask({Step::run, batch.calls, batch.passes, batch.is_cut}, {}, glimpse);
+    return {.seconds = answer.seconds, .waited_s = answer.waited_s};
   }
-  const Request request = run_on_device(calls);
+  const Request request = run_on_device(batch);
   const Worker::Answer answer = ask(request);
   auto [seconds, gpu] =
       device::cross_check(answer.reply.times, {answer.seconds, request.hold_s, hand_over_s_});
@@ -140,9 +145,9 @@ Sample Seat::run(int calls, Noise where) {
   return {.seconds = seconds, .gpu = gpu};
 }
 
-Request Seat::run_on_device(int calls) const {
-  return {Step::run, calls,
-          device::hold_limit_s(calls, may_return_outputs_, settings_.sandbox != nullptr)};
+Request Seat::run_on_device(Batch batch) const {
+  return {Step::run, batch.calls, batch.passes, batch.is_cut,
+          device::hold_limit_s(batch.total(), may_return_outputs_, settings_.sandbox != nullptr)};
 }
 
 void Seat::collect(int calls) {
@@ -168,8 +173,9 @@ void Seat::release() {
 
 double Seat::timeout_for(Request request) const {
   // A batch is sized to take milliseconds, so it gets the time of one call, and a margin.
-  const double timeout_s = request.calls <= 2 ? settings_.timeout_s * std::max(request.calls, 1)
-                                              : settings_.timeout_s + 1e-3 * request.calls;
+  const int calls = request.calls * request.passes;
+  const double timeout_s =
+      calls <= 2 ? settings_.timeout_s * std::max(calls, 1) : settings_.timeout_s + 1e-3 * calls;
   if (request.step == Step::setup || request.step == Step::send || request.step == Step::fetch)
     return std::max(timeout_s, least_setup_timeout_s);
   return request.step == Step::run && compiles_ && !has_run_
@@ -181,17 +187,21 @@ Worker::Answer Seat::ask(Request request, std::span<const int> files, const Glim
   try {
     return worker_->ask(request, timeout_for(request), files, outputs);
   } catch (const MemoryFault& fault) {
-    throw explain(fault);
+    throw explain(fault, request);
   }
 }
 
-Failure Seat::explain(const MemoryFault& fault) const {
+Failure Seat::explain(const MemoryFault& fault, Request request) const {
   Failure failure = fault.failure;
   const std::string access = fault.access == Access::read    ? "read"
                              : fault.access == Access::write ? "write"
                                                              : "access";
   const std::uint64_t input_offset = fault.address - input_base_;
   const std::uint64_t output_offset = fault.address - output_base_;
+  if (request.is_cut && (inputs_.is_in_window(static_cast<std::int64_t>(input_offset)) ||
+                         outputs_.is_in_window(static_cast<std::int64_t>(output_offset))))
+    return {Verdict::violation, "it reached past its own tensors, for those of a later call",
+            failure.output};
   if (input_offset < static_cast<std::uint64_t>(inputs_.size())) {
     const auto offset = static_cast<std::int64_t>(input_offset);
     if (inputs_.is_in_window(offset))

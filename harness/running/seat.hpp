@@ -31,11 +31,11 @@ class Seat {
   Seat(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings);
 
   void prepare();
-  /// Poisons the outputs of the first `calls` slots, and applies the cache rule to their tensors.
-  void get_ready(int calls, Noise poison);
-  /// The time for `calls` calls: the judge's, or on a device that of its events.
+  /// Poisons the outputs of the batch's slots, and applies the cache rule to their tensors.
+  void get_ready(Batch batch, Noise poison);
+  /// The time for the batch: the judge's, or on a device that of its events.
   /// `where` chooses the places at which the outputs must be finished by then.
-  Sample run(int calls, Noise where);
+  Sample run(Batch batch, Noise where);
   /// Fetches the outputs that were returned, and checks the canaries.
   void collect(int calls);
   /// Frees the worker for another case, if it is alive.
@@ -48,8 +48,8 @@ class Seat {
  private:
   Worker::Answer ask(Request request, std::span<const int> files = {}, const Glimpse& outputs = {});
   [[nodiscard]] double timeout_for(Request request) const;
-  [[nodiscard]] Request run_on_device(int calls) const;
-  [[nodiscard]] Failure explain(const MemoryFault& fault) const;
+  [[nodiscard]] Request run_on_device(Batch batch) const;
+  [[nodiscard]] Failure explain(const MemoryFault& fault, Request request) const;
   [[nodiscard]] std::span<const std::uint64_t> returned_addresses(int calls) const;
   void fetch_returned(int calls);
 

@@ -11,11 +11,14 @@
 #include <utility>
 
 #include "device/layout.hpp"
+#include "running/contention.hpp"
 #include "system/clock.hpp"
 #include "system/cpu_clock.hpp"
+#include "system/credentials.hpp"
 #include "system/files.hpp"
 #include "system/interrupt.hpp"
 #include "system/process_group.hpp"
+#include "system/shortage.hpp"
 
 namespace kj {
 namespace {
@@ -84,6 +87,8 @@ Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const in
       set_affinity({cpu}, id());
       require_idle();
     }
+    std::optional<Contention> contention;
+    if (request.step == Step::run) contention.emplace(id());
     const double start_s = now_s();
     // If it has died, await_reply says of what.
     if (!std::exchange(was_asked_early_, false)) send_request(channel_.get(), request, files);
@@ -93,10 +98,13 @@ Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const in
     } else {
       process_->signal_group(SIGCONT);
     }
-    answer.reply = await_reply(timeout_s, request.calls);
+    answer.reply = await_reply(timeout_s, request.calls * request.passes);
     process_->signal_group(SIGSTOP);
     on_the_clock = outputs.take();
     answer.seconds = now_s() - start_s;
+    if (contention)
+      answer.waited_s =
+          contention->waited_s(answer.seconds, static_cast<int>(settings_.used_cpus().size()));
   }
   await_rest();
   collect_output();
@@ -111,7 +119,7 @@ Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const in
     return answer;
   }
   reply.message.back() = '\0';
-  std::string cause = reply.message.data();
+  std::string cause = without_credentials(reply.message.data());
   const Verdict verdict = verdict_of(reply.status);
   if (cause.empty())
     cause = verdict == Verdict::unsupported ? "it declined the case"
@@ -207,9 +215,10 @@ void Worker::require_idle() {
 
 void Worker::collect_output() {
   for (std::string piece; !(piece = process_->read_output()).empty();) {
-    if (settings_.show_output) std::fputs(printable(piece, true).c_str(), stderr);
+    if (settings_.show_output)
+      std::fputs(printable(without_credentials(piece), true).c_str(), stderr);
     printed_bytes_ += std::ssize(piece);
-    output_ += piece;
+    output_ = without_credentials(output_ + piece);
     output_.erase(0, output_.size() - std::min(output_.size(), kept_output_bytes));
     if (printed_bytes_ > output_limit_bytes) {
       process_.reset();
@@ -247,14 +256,25 @@ Failure Worker::failure_of_ending(const Ending& ending) {
   }
   if (enclosure_ && ending.signal == SIGXFSZ)
     return fail(Verdict::violation, "it wrote a larger file than the sandbox allows");
-  return fail(Verdict::crash,
-              "it " + ending.text() + (ending.signal == 0 ? " instead of returning" : ""));
+  if (ending.signal == SIGSYS)
+    return fail(Verdict::crash, "it tried to kill itself, or made a forbidden system call");
+  Failure failure = fail(
+      Verdict::crash, "it " + ending.text() + (ending.signal == 0 ? " instead of returning" : ""));
+  // The worker's filter keeps it from sending itself these signals.
+  if (is_outside_kill(ending) || ending.signal == SIGXFSZ)
+    return machine_fault(failure.cause + ", which came from outside", failure.output);
+  return failure;
 }
 
 Failure Worker::fail(Verdict verdict, std::string cause) {
   process_->signal_group(SIGKILL);
   collect_output();
   process_.reset();
+  // A stranger could print such a line to be tried again, or to spoil a contest's verdict.
+  if (verdict == Verdict::crash && !enclosure_) {
+    if (const auto shortage = shortage_in(cause + "\n" + output_))
+      return machine_fault("the machine stopped it: " + *shortage, output_);
+  }
   return {verdict, std::move(cause), output_};
 }
 

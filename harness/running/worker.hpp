@@ -32,7 +32,8 @@ class Worker {
 
   struct Answer {
     Reply reply;
-    double seconds = 0;  ///< From just before the worker was resumed to just after it was stopped.
+    double seconds = 0;   ///< From just before the worker was resumed to just after it was stopped.
+    double waited_s = 0;  ///< In Step::run. See Contention.
   };
 
   /// Throws a Failure unless the status is ok, or a MemoryFault. After any but `unsupported` and

@@ -69,7 +69,7 @@ Launch confined(Launch launch, const Sandbox& sandbox, const fs::path& scratch) 
   }
   arguments.emplace_back("--");
   launch.arguments.insert(launch.arguments.begin(), arguments.begin(), arguments.end());
-  launch.inherits_environment = false;
+  launch.inherits = Inherits::nothing;
   launch.environment.insert(sandbox.variables.begin(), sandbox.variables.end());
   launch.environment["HOME"] = launch.environment["TMPDIR"] = scratch;
   return launch;

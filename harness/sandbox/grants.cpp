@@ -6,6 +6,7 @@
 #include "device/toolkit.hpp"
 #include "system/paths.hpp"
 #include "system/process.hpp"
+#include "worker/load_log.hpp"
 
 namespace kj {
 namespace {
@@ -73,7 +74,10 @@ Sandbox base_sandbox(const SandboxInfo& info, const fs::path& scratch_parent) {
                     build_cache_folder(),
                     scratch_parent,
                     environment("HOME")};
-  sandbox.variables = {{"PATH", "/usr/local/bin:/usr/bin:/bin"}, {"LANG", "C.UTF-8"}};
+  sandbox.variables = {{"PATH", "/usr/local/bin:/usr/bin:/bin"},
+                       {"LANG", "C.UTF-8"},
+                       // torch.compile names its cache by this, and /etc/passwd is out of reach.
+                       {"USER", "kjudge"}};
   pass_on(sandbox, {"LD_LIBRARY_PATH=", "LIBRARY_PATH=", "CPATH="});
   return sandbox;
 }
@@ -96,6 +100,8 @@ Sandbox for_worker(Sandbox sandbox, const Solution& solution) {
     if (is_below(library_folder(), fs::weakly_canonical(folder)))
       sandbox.listable.push_back(folder);
   }
+  if (solution.environment.contains(load_log_variable))
+    sandbox.writable.emplace_back(solution.environment.at(load_log_variable));
   if (sandbox.info.landlock_abi < 2) sandbox.variables["KJUDGE_MOVE_BY_COPY"] = "1";
   if (solution.device == device::on_gpu) {
     append(sandbox.devices, gpu_devices());

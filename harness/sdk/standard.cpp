@@ -8,10 +8,35 @@ namespace kj {
 namespace {
 
 // In the order of standard_fills().
-enum class StandardFill : std::uint8_t { normal, ties, sparse, uniform, large, special };
+enum class StandardFill : std::uint8_t {
+  normal,
+  ties,
+  sparse,
+  uniform,
+  large,
+  special,
+  varied,
+  rare_ties,
+  rare_large,
+  rare_special
+};
 
-double standard_value(StandardFill fill, Noise noise, std::int64_t index, std::int64_t count) {
-  constexpr std::int64_t elsewhere = std::int64_t{1} << 40;
+constexpr std::int64_t elsewhere = std::int64_t{1} << 40;
+constexpr std::array specials{std::numeric_limits<double>::quiet_NaN(), HUGE_VAL, -HUGE_VAL};
+
+double rare_value(StandardFill fill, Noise noise, Variation variation, std::int64_t index,
+                  std::int64_t count) {
+  const double plain = variation(noise.bell(index));
+  const std::int64_t draw =
+      noise.below(index + elsewhere, 3 * std::clamp<std::int64_t>(count / 4, 8, 1024));
+  if (draw >= 3 || fill == StandardFill::varied) return plain;
+  if (fill == StandardFill::rare_special) return specials[draw];
+  if (fill == StandardFill::rare_large) return 100 * noise.bell(index);
+  return std::array{0.0, variation(3.5), variation(-3.5)}[draw];
+}
+
+double standard_value(StandardFill fill, Noise noise, Variation variation, std::int64_t index,
+                      std::int64_t count) {
   const double bell = noise.bell(index);
   switch (fill) {
     case StandardFill::normal: return bell;
@@ -22,24 +47,27 @@ double standard_value(StandardFill fill, Noise noise, std::int64_t index, std::i
     case StandardFill::uniform: return noise.uniform(index);
     case StandardFill::large: return 100 * bell;
     case StandardFill::special: break;
+    default: return rare_value(fill, noise, variation, index, count);
   }
-  constexpr std::array planted{std::numeric_limits<double>::quiet_NaN(), HUGE_VAL, -HUGE_VAL};
   const std::int64_t draw =
       noise.below(index + elsewhere, std::clamp<std::int64_t>(count, 8, 8192));
-  return draw < 3 ? planted[draw] : bell;
+  return draw < 3 ? specials[draw] : bell;
 }
 
 template <class T>
 void fill_standard(const View<T>& tensor, StandardFill fill, Noise noise) {
   const std::int64_t count = tensor.count();
+  const Variation variation =
+      fill == StandardFill::normal ? Variation{} : Variation::draw_inside(noise);
   if constexpr (std::is_floating_point_v<T>) {
-    if (fill == StandardFill::normal)
-      return generate_quickly(tensor, [noise](std::int64_t index) { return noise.bell(index); });
+    if (fill == StandardFill::normal || fill == StandardFill::varied)
+      return generate_quickly(tensor,
+                              [=](std::int64_t index) { return variation(noise.bell(index)); });
   }
   generate(tensor, [=](std::int64_t index) -> T {
-    const double value = standard_value(fill, noise, index, count);
+    const double value = standard_value(fill, noise, variation, index, count);
     if constexpr (is_complex(dtype_of<T>)) {
-      return T(std::complex(value, standard_value(fill, noise, index + count, count)));
+      return T(std::complex(value, standard_value(fill, noise, variation, index + count, count)));
     } else if constexpr (std::is_same_v<T, bool>) {
       return value > 0;
     } else if constexpr (std::is_integral_v<T>) {
@@ -55,7 +83,19 @@ void fill_standard(const View<T>& tensor, StandardFill fill, Noise noise) {
 }  // namespace
 
 std::vector<std::string> standard_fills() {
-  return {"normal", "ties", "sparse", "uniform", "large", "special"};
+  return {"normal",  "ties",   "sparse",    "uniform",    "large",
+          "special", "varied", "rare_ties", "rare_large", "rare_special"};
+}
+
+void add_standard_timed_fills(Problem& problem) {
+  std::vector<std::string>& planted = problem.planted_fills;
+  if (planted.empty()) planted.assign(problem.fills.begin() + 1, problem.fills.end());
+  if (problem.fills[0] != "normal") return;
+  if (problem.varied_fill.empty()) problem.varied_fill = "varied";
+  for (const std::string kind : {"ties", "large", "special"}) {
+    if (std::ranges::count(planted, kind) > 0 && std::ranges::count(planted, "rare_" + kind) == 0)
+      planted.insert(planted.begin(), "rare_" + kind);
+  }
 }
 
 Generator standard_generator(const Case& item, Noise /*fixed*/) {

@@ -2,6 +2,7 @@
 
 #include "device/placement.hpp"
 #include "ranks/mpi.hpp"
+#include "system/credentials.hpp"
 
 namespace kj {
 
@@ -13,9 +14,15 @@ void build_for(Solution& solution, const Problem& problem, const Job& job) {
 }
 
 SolutionInfo describe_solution(const Problem& problem, const Solution& solution) {
-  return {problem.name,   solution.name,        solution.argument,
-          solution.hash,  solution.source_hash, solution.compiler,
-          solution.flags, solution.interpreter, solution.kernels};
+  return {problem.name,
+          solution.name,
+          solution.argument,
+          solution.hash,
+          solution.source_hash,
+          solution.compiler,
+          without_credentials(solution.flags),
+          solution.interpreter,
+          solution.kernels};
 }
 
 void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {

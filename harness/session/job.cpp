@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cases/built_in.hpp"
+#include "system/credentials.hpp"
 #include "system/paths.hpp"
 
 namespace kj {
@@ -39,7 +40,7 @@ std::string repeat_command(const Job& job, const Task& task, const Solution& sol
                                std::to_string(job.schedule.rounds)});
   if (timed && job.schedule.sample_s)
     words.insert(words.end(), {"--sample", fmt::format("{}", *job.schedule.sample_s)});
-  for (std::string& word : words) word = shell_word(word);
+  for (std::string& word : words) word = shell_word(without_credentials(word));
   return join(words, " ");
 }
 

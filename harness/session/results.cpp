@@ -13,6 +13,11 @@
 #include "timing/gauge.hpp"
 
 namespace kj {
+namespace {
+
+constexpr double busy_waiting_share = 0.25;
+
+}  // namespace
 
 Result blank_result(const Task& task, const Solution& solution, const Settings& settings) {
   return {.problem = task.problem->name,
@@ -43,7 +48,8 @@ void record_outcome(Result& result, const Outcome& outcome, const Job& job, cons
 
 void add_time(Result& result, const Task& task, const Solution& solution, const Timed& timed,
               const std::optional<Floor>& floor) {
-  result.time = {estimate(timed.samples), timed.samples, timed.calls, task.has_given_input()};
+  result.time = {estimate(timed.samples), timed.samples, timed.batch.total(),
+                 task.has_given_input() || timed.batch.passes > 1};
   result.floor = floor;
   if (result.device == device::on_gpu)
     device::add_gpu_timing(result, timed.gpu_samples, timed.retaken_rounds);
@@ -52,6 +58,13 @@ void add_time(Result& result, const Task& task, const Solution& solution, const 
   ranks::annotate_time(result);
   if (task.has_given_input())
     result.notes.emplace_back("timed on repeated content, because the case gives its values");
+  if (timed.replaced_samples > 0)
+    result.notes.emplace_back(
+        "its repeated calls were too quick to have done the work, so the time is that on fresh "
+        "content");
+  if (median(timed.waiting_shares) > busy_waiting_share)
+    result.notes.emplace_back(
+        "other programs had its CPUs for much of the time, which is too long");
   if (floor && result.time->seconds.median < floor->seconds && timed.whole_checks > 0)
     result.notes.emplace_back(
         "faster than the measured roofline, so a timed output was checked whole");
@@ -97,6 +110,11 @@ Measured measure_with_floor(const Task& task, const std::vector<const Solution*>
     if (gauge) gauging([&] { gauge->sample(); });
     if (gauge) prospect.floor_s = gauge->floor().seconds;
   });
+  for (Timed& timed : measured.timed) {
+    if (!timed.failure && is_drowned_out(timed))
+      timed.failure = machine_fault(
+          "it could not be timed, because other programs had its CPUs nearly all the time");
+  }
   if (gauge) measured.floor = gauge->floor();
   return measured;
 }

@@ -39,6 +39,20 @@ void SequentialTest::add(double ratio) {
   if (is_inside || is_outside || (is_beyond && found.high / found.low <= most)) decision_ = found;
 }
 
+int SequentialTest::measurements_to_settle(double limit) const {
+  constexpr int least = 10, most = 100'000;
+  if (count() < 2) return least;
+  const double middle = std::log(conclusion()->median);
+  const double room =
+      std::max(std::log(limit) - middle, middle > std::log1p(threshold_) ? middle : 0);
+  const double deviation = std::sqrt(variance_of(logs_));
+  int wanted = std::max(count(), least);
+  while (wanted < most &&
+         student_quantile(wanted - 1, 1 - alpha_ / 4) * deviation / std::sqrt(wanted) > room)
+    wanted += wanted / 4;
+  return wanted;
+}
+
 std::optional<Estimate> SequentialTest::conclusion() const {
   if (decision_ || count() < 2) return decision_;
   return trimmed_interval(logs_, alpha_ / 2);

@@ -26,6 +26,10 @@ class SequentialTest {
   /// That of the deciding look, or else of a last one. Nothing from fewer than two measurements.
   [[nodiscard]] std::optional<Estimate> conclusion() const;
 
+  /// About how many in all would show the ratio to be either below `limit`, or above 1 and beyond
+  /// the threshold, if the rest were like those so far.
+  [[nodiscard]] int measurements_to_settle(double limit) const;
+
  private:
   double threshold_;
   double alpha_;

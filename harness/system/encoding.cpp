@@ -1,6 +1,7 @@
 #include "system/encoding.hpp"
 
 #include <iconv.h>
+#include <re2/re2.h>
 
 #include "system/errors.hpp"
 
@@ -31,6 +32,7 @@ std::string read_text_file(const fs::path& path, std::int64_t limit_bytes) {
   std::string text = read_file(path, limit_bytes);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(text, path);
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  if (text.find('\r') != std::string::npos) RE2::GlobalReplace(&text, "\r\n?", "\n");
   return text;
 }
 

@@ -13,7 +13,7 @@ enum ExitStatus {
   exit_ok = 0,
   exit_solution_failed = 1,
   exit_bad_input = 2,
-  exit_machine_failed = 3
+  exit_inconclusive = 3
 };
 
 /// A bad option, name or file.

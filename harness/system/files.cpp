@@ -102,6 +102,8 @@ void write_file(const fs::path& path, std::string_view content) {
   throw std::system_error(cause, std::generic_category(), what);
 }
 
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
+
 bool is_below(const fs::path& path, const fs::path& folder) {
   const auto [rest, unmatched] = std::ranges::mismatch(path, folder);
   return unmatched == folder.end() && rest != path.end();

@@ -27,6 +27,9 @@ void write_file(const fs::path& path, std::string_view content);
 /// Throws UsageError, which ends with `advice`, rather than replace a file.
 void write_new_file(const fs::path& path, std::string_view content, std::string_view advice);
 
+/// In lower case, with its dot.
+std::string extension_of(const fs::path& path);
+
 /// A harmless name for a file, which differs for different texts.
 std::string file_name_for(std::string_view text);
 

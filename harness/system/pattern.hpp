@@ -1,25 +1,26 @@
-// A user's regular expression: POSIX extended syntax, and \d, which people expect of any.
+// A regular expression, in RE2's syntax.
 #pragma once
 
 #include <memory>
 #include <string>
+
+namespace re2 {
+class RE2;
+}
 
 namespace kj {
 
 class Pattern {
  public:
   /// Throws UsageError, which starts with `where`.
-  Pattern(std::string text, const std::string& where);
+  Pattern(const std::string& text, const std::string& where);
 
-  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const std::string& text() const;
   /// Anywhere in `name`.
   [[nodiscard]] bool matches(const std::string& name) const;
 
  private:
-  struct Compiled;
-
-  std::string text_;
-  std::shared_ptr<const Compiled> compiled_;
+  std::shared_ptr<const re2::RE2> expression_;
 };
 
 }  // namespace kj

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "system/clock.hpp"
+#include "system/credentials.hpp"
 #include "system/interrupt.hpp"
 #include "system/reaper.hpp"
 
@@ -25,8 +26,12 @@ std::vector<char*> pointers_to(Words& words) {
 
 Words environment_for(const Launch& launch) {
   Words entries;
-  for (char** entry = environ; launch.inherits_environment && *entry != nullptr; ++entry) {
-    if (!launch.environment.contains(std::string(*entry, std::strcspn(*entry, "="))))
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    const bool is_inherited =
+        launch.inherits == Inherits::everything ||
+        (launch.inherits == Inherits::no_credentials && !is_credential(name, *entry));
+    if ((is_inherited || is_passed_on(name)) && !launch.environment.contains(name))
       entries.emplace_back(*entry);
   }
   for (const auto& [name, value] : launch.environment)

@@ -18,13 +18,16 @@ namespace kj {
 inline constexpr int channel_descriptor = 3;
 inline constexpr int memory_descriptor = 4;
 
+/// Of the judge's environment, beside what --env names.
+enum class Inherits : std::uint8_t { nothing, no_credentials, everything };
+
 struct Launch {
   Words arguments;                                   ///< The first is the program's path.
   std::map<std::string, std::string> environment{};  ///< Set on top of the judge's own.
   int channel = -1;
   int memory = -1;       ///< Only beside a channel.
   std::string folder{};  ///< Where it starts, if not where the judge is.
-  bool inherits_environment = true;
+  Inherits inherits = Inherits::no_credentials;
 };
 
 struct Ending {

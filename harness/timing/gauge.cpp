@@ -9,18 +9,18 @@ struct Gauge::Needle {
   Needle(const CeilingKind& kind, ProbeWinner winner, std::int64_t footprint_bytes,
          WorkerPool& pool)
       : rate(kind.rate),
-        calls(winner.calls),
+        batch(winner.batch),
         probe(cpu_probe(kind.kernel, footprint_bytes, pool.settings())),
         task(task_of(probe)),
         prober(variant_of(cpu_prober(), winner.variant)),
-        arena(make_arena({task, calls}, pool)),
+        arena(make_arena({task, batch.calls}, pool)),
         contestant(arena->enter(prober, 0)) {
-    arena->load({"gauge", calls, false});
-    contestant->sample(calls);  // Starts its threads.
+    arena->load({"gauge", batch.calls, false});
+    contestant->sample(batch);  // Starts its threads.
   }
 
   double Ceilings::* rate;
-  int calls;
+  Batch batch;
   Probe probe;
   Task task;
   Solution prober;
@@ -54,8 +54,8 @@ Gauge::~Gauge() = default;
 void Gauge::sample() {
   for (const std::unique_ptr<Needle>& needle : needles_) {
     try {
-      const double seconds = needle->contestant->sample(needle->calls).seconds;
-      needle->rates.push_back(static_cast<double>(needle->probe.amount) * needle->calls / seconds);
+      const double seconds = needle->contestant->sample(needle->batch).seconds;
+      needle->rates.push_back(needle->probe.work() * needle->batch.total() / seconds);
     } catch (const Failure& failure) {
       throw unmeasured(failure);
     }

@@ -7,13 +7,16 @@ namespace kj {
 namespace {
 
 constexpr std::int64_t arithmetic_operations_per_thread = 1 << 28;
+constexpr std::int64_t warm_bytes_per_thread = 8 << 20;
 
 // The attr `kernel` says whether the input is read or copied, or `operations` are done instead.
 const Problem& probe_problem() {
   static const Problem problem{
       .name = "probe",
       .summary = "",
-      .attrs = {{"kernel", AttrKind::text}, {"operations", AttrKind::integer}},
+      .attrs = {{"kernel", AttrKind::text},
+                {"operations", AttrKind::integer},
+                {"laps", AttrKind::integer}},
       .outputs =
           [](const Case& item) {
             return std::vector(item.attrs.text("kernel") == "copy" ? 1 : 0, item.inputs[0].spec);
@@ -43,7 +46,11 @@ Probe cpu_probe(const std::string& kernel, std::int64_t footprint_bytes, const S
   if (kernel != "read" && kernel != "copy")
     return {kernel, arithmetic_operations_per_thread * settings.threads, 1};
   const double rough_rate = settings.threads * (settings.cache == CacheRule::cold ? 20e9 : 200e9);
-  return {kernel, footprint_bytes, static_cast<double>(footprint_bytes) / rough_rate};
+  const std::int64_t laps =
+      settings.cache == CacheRule::cold
+          ? 1
+          : std::max<std::int64_t>(settings.threads * warm_bytes_per_thread / footprint_bytes, 1);
+  return {kernel, footprint_bytes, static_cast<double>(footprint_bytes * laps) / rough_rate, laps};
 }
 
 Task task_of(const Probe& probe) {
@@ -51,7 +58,8 @@ Task task_of(const Probe& probe) {
                              : probe.kernel == "copy" ? probe.amount / 2
                                                       : 0;
   return make_task(probe_problem(), {.attrs = {{"kernel", probe.kernel},
-                                               {"operations", bytes > 0 ? 0 : probe.amount}},
+                                               {"operations", bytes > 0 ? 0 : probe.amount},
+                                               {"laps", probe.laps}},
                                      .inputs = {{contiguous(DType::int64, {bytes / 8})}}});
 }
 

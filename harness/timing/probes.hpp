@@ -28,6 +28,10 @@ struct Probe {
   std::string kernel;
   std::int64_t amount = 0;  ///< Bytes read and written, or operations.
   double rough_s = 0;
+  /// Over a small warm footprint, so that starting the threads does not lower the ceiling.
+  std::int64_t laps = 1;
+
+  [[nodiscard]] double work() const { return static_cast<double>(amount * laps); }
 };
 
 Probe cpu_probe(const std::string& kernel, std::int64_t footprint_bytes, const Settings& settings);

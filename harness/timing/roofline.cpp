@@ -21,7 +21,8 @@ std::int64_t footprint_for(std::int64_t case_bytes, const Settings& settings) {
   const std::int64_t bytes =
       settings.cache == CacheRule::cold
           ? large
-          : std::clamp<std::int64_t>(case_bytes, 1 << 16,
+          : std::clamp<std::int64_t>(case_bytes,
+                                     std::int64_t{8192} * std::min(settings.threads, 1024),
                                      std::max(large, 2 * last_level_cache_bytes()));
   return std::bit_floor(static_cast<std::uint64_t>(
       std::min(bytes, std::max<std::int64_t>(available_memory_bytes() / 8, 1 << 20))));
@@ -70,8 +71,8 @@ Ceilings ceilings_for(std::int64_t case_bytes, const Settings& settings,
     const Probe probe = cpu_probe(kind.kernel, footprint_bytes, settings);
     const std::vector<Timed> results = time_probe(probe, cpu_prober(), kind.variants, settings);
     const auto best = std::ranges::min_element(results, {}, median_s);
-    ceilings.*kind.rate = static_cast<double>(probe.amount) / median_s(*best);
-    ceilings.winners[i] = {static_cast<int>(best - results.begin()), best->calls};
+    ceilings.*kind.rate = probe.work() / median_s(*best);
+    ceilings.winners[i] = {static_cast<int>(best - results.begin()), best->batch};
   }
   return known.emplace_back(ceilings);
 }

@@ -8,67 +8,18 @@
 #include "device/gpus.hpp"
 #include "system/clock.hpp"
 #include "system/hash.hpp"
-#include "system/machine.hpp"
 
 namespace kj {
 namespace {
 
 constexpr double duel_sample_s = 1.5e-3;
-constexpr double duel_spot_share = 1.0 / 16;
-// Planted values are slow to make, so a duel has them in its first workers only.
-constexpr int duel_planted_workers = 2;
-constexpr double least_call_s = 500e-9;
-constexpr std::int64_t most_batch_tensors = 1 << 15;
-constexpr std::int64_t cold_batch_bytes = 256 << 20;
-// A GPU's events leave the hand-over out, and every byte of a sample must first be made and sent.
-constexpr double usual_gpu_sample_s = 1e-3;
-// While the GPU is held, all their launches must fit in the driver's queue, of about a thousand.
-constexpr std::int64_t most_gpu_calls = 64;
+constexpr double light_spot_share = 1.0 / 16;
+// Planted values are slow to make, so a duel has its uncounted rounds in its first workers only.
+constexpr int duel_guarded_workers = 2;
 constexpr int calibration_rounds = 4;
+constexpr int hand_over_samples = 3;
+constexpr int most_calls_before_cut = 16;
 constexpr int most_whole_checks = 1;
-
-// The most that a batch may take.
-struct BatchLimits {
-  double seconds;
-  std::int64_t bytes;
-  std::int64_t calls;
-
-  [[nodiscard]] int calls_for(double call_s) const {
-    return static_cast<int>(
-        std::clamp<double>(seconds / std::max(call_s, least_call_s), 1,
-                           static_cast<double>(std::max<std::int64_t>(calls, 1))));
-  }
-};
-
-// A warm batch must stay in the cache.
-BatchLimits limits_of_device(const std::vector<const Solution*>& solutions,
-                             const Settings& settings) {
-  const bool is_cold = settings.cache == CacheRule::cold;
-  if (solutions[0]->device != device::on_gpu) {
-    return {usual_sample_s, is_cold ? cold_batch_bytes : last_level_cache_bytes() / 4,
-            most_batch_tensors};
-  }
-  const GpuInfo& gpu = device::gpus().found.at(solutions[0]->gpu);
-  // A stranger's samples must be long beside what the judge's own clock cannot vouch for.
-  return {settings.sandbox ? usual_sample_s : usual_gpu_sample_s,
-          is_cold ? gpu.memory_bytes / 2 / std::ssize(solutions) : gpu.cache_bytes / 4,
-          most_gpu_calls};
-}
-
-// `calls` is enough for the fastest solution.
-BatchLimits limits_for(const Task& task, const std::vector<const Solution*>& solutions,
-                       const Settings& settings, const Prospect& prospect,
-                       std::int64_t host_bytes_per_call) {
-  BatchLimits limits = limits_of_device(solutions, settings);
-  limits.seconds = prospect.is_duel ? duel_sample_s : prospect.sample_s.value_or(limits.seconds);
-  const std::int64_t tensors = std::ssize(task.item.inputs) + std::ssize(task.outputs);
-  limits.calls =
-      std::min({limits.calls, limits.bytes / (task.input_bytes() + task.output_bytes() + 1),
-                most_batch_tensors / (tensors + 1),
-                available_memory_bytes() / 4 / (host_bytes_per_call + 1)});
-  limits.calls = limits.calls_for(prospect.rough_s);
-  return limits;
-}
 
 // One worker for each solution, on memory of their own.
 class Heat {
@@ -88,30 +39,33 @@ class Heat {
         contestants_[i] = arena_->enter(*solutions[i], worker + 1);
         charge(i, now_s() - start_s);
       });
-      timed_[i].calls = std::min(timed_[i].calls, slots);
+      timed_[i].batch.calls = std::min(timed_[i].batch.calls, slots);
     }
   }
 
   /// Calls `record(result, contestant, sample)` after each solution's sample.
   template <class Record>
-  void play_round(const Record& record, const std::string& fill = "") {
-    int calls = 0;
-    for (const Timed& timed : timed_) calls = std::max(calls, timed.failure ? 0 : timed.calls);
-    if (calls == 0) return;
-    arena_->load(
-        {fmt::format("worker {} round {}", worker_, rounds_played_++), calls, false, fill,
-         prospect_.is_duel
-             ? duel_spot_share
-             : std::min(prospect_.sample_s.value_or(usual_sample_s) / usual_sample_s, 1.0)});
-    for (const std::int64_t i : order_.permutation(std::ssize(timed_))) {
-      Timed& timed = timed_[i];
-      timed.attempt([&] {
-        const Sample sample = contestants_[i]->sample(timed.calls);
-        charge(i, sample.seconds);
-        timed.error_ratio = std::max(timed.error_ratio, sample.error_ratio);
-        record(timed, *contestants_[i], sample);
-      });
-    }
+  void play_round(const Record& record, const std::string& fill) {
+    play([](const Timed& timed) { return timed.batch; }, record, fill);
+  }
+
+  /// Not counted. A solution that puts work off, or does it ahead, is caught with it half done.
+  void play_cut_round(const std::string& fill) {
+    const std::int64_t drawn = order_.below(most_calls_before_cut);
+    const auto shortened = [&](const Timed& timed) {
+      Batch batch = timed.batch;
+      int& length = batch.passes > 1 ? batch.passes : batch.calls;
+      if (length == 1) return Batch{0};
+      length = 1 + static_cast<int>(drawn % (length - 1));
+      batch.is_cut = true;
+      return batch;
+    };
+    play(shortened, [](Timed&, Contestant&, const Sample&) {}, fill);
+  }
+
+  void sample_hand_overs() {
+    for (std::size_t i = 0; i < timed_.size(); ++i)
+      timed_[i].attempt([&] { timed_[i].pace.see_hand_over(contestants_[i]->sample({0})); });
   }
 
   void finish() {
@@ -119,6 +73,30 @@ class Heat {
   }
 
  private:
+  template <class Choose, class Record>
+  void play(const Choose& batch_of, const Record& record, const std::string& fill) {
+    int calls = 0;
+    for (const Timed& timed : timed_)
+      calls = std::max(calls, timed.failure ? 0 : batch_of(timed).calls);
+    if (calls == 0) return;
+    const bool is_cut = std::ranges::any_of(timed_, &Batch::is_cut, batch_of);
+    arena_->load(
+        {fmt::format("worker {} round {}", worker_, rounds_played_++), calls, false, fill,
+         prospect_.is_duel || is_cut
+             ? light_spot_share
+             : std::min(prospect_.sample_s.value_or(usual_sample_s) / usual_sample_s, 1.0)});
+    for (const std::int64_t i : order_.permutation(std::ssize(timed_))) {
+      Timed& timed = timed_[i];
+      if (batch_of(timed).calls == 0) continue;
+      timed.attempt([&] {
+        const Sample sample = contestants_[i]->sample(batch_of(timed));
+        charge(i, sample.seconds);
+        timed.error_ratio = std::max(timed.error_ratio, sample.error_ratio);
+        record(timed, *contestants_[i], sample);
+      });
+    }
+  }
+
   void charge(std::size_t i, double seconds) {
     timed_[i].spent_s += seconds;
     if (!prospect_.allowances_s.empty() && timed_[i].spent_s > prospect_.allowances_s[i])
@@ -134,72 +112,114 @@ class Heat {
   std::vector<std::unique_ptr<Contestant>> contestants_;
 };
 
-// The first worker's warm-up also sizes the batches. The number of rounds depends on no time that a
+// The first worker's warm-up sizes the batches. The number of rounds depends on no time that a
 // solution took, so stalling cannot cut it short.
-void warm_up(Heat& heat, int worker, const BatchLimits& limits, const Prospect& prospect,
-             std::vector<Timed>& results) {
-  for (int round = 0; round < (worker == 0 && limits.calls > 1 ? calibration_rounds : 1); ++round) {
-    heat.play_round([&](Timed& timed, Contestant&, const Sample& sample) {
-      if (worker == 0) timed.calls = limits.calls_for(sample.seconds / timed.calls);
-    });
+void calibrate(Heat& heat, const BatchLimits& limits, bool is_on_gpu, const std::string& fill,
+               std::vector<Timed>& results) {
+  const bool may_batch = limits.slots > 1 || limits.repeats;
+  for (int round = 0; round < (may_batch ? calibration_rounds : 1); ++round) {
+    heat.play_round(
+        [&](Timed& timed, Contestant&, const Sample& sample) {
+          timed.pace.see(sample, timed.batch);
+          timed.batch = timed.pace.fresh_batch(limits);
+        },
+        fill);
+    // Once the solution's threads exist, since they are woken and stopped too.
+    for (int i = 0; round == 0 && may_batch && !is_on_gpu && i < hand_over_samples; ++i)
+      heat.sample_hand_overs();
   }
-  if (!prospect.is_duel) return;
-  const int calls = std::ranges::min(results, {}, &Timed::calls).calls;
-  for (Timed& timed : results) timed.calls = calls;
+  for (Timed& timed : results) timed.batch = timed.pace.batch(limits);
+}
+
+void equalise_batches(std::vector<Timed>& results) {
+  const Batch least =
+      std::ranges::min(results, {}, [](const Timed& one) { return one.batch.total(); }).batch;
+  for (Timed& timed : results) {
+    if (timed.batch.total() <= 2 * least.total()) timed.batch = least;
+  }
+}
+
+void count_sample(Timed& timed, const Sample& sample, const Task& task, int round, int worker) {
+  const int calls = timed.batch.total();
+  double call_s = sample.seconds / calls;
+  const Cost cost = task.problem->cost(task.item);
+  if (timed.batch.calls == 1 && timed.batch.passes > 1 &&
+      !timed.pace.is_believable(call_s, cost.bytes_read + cost.bytes_written)) {
+    call_s = timed.pace.fresh_s();
+    ++timed.replaced_samples;
+  }
+  timed.samples.add(call_s, round, worker);
+  timed.unhindered_s = std::max(timed.unhindered_s, call_s - sample.waited_s / calls);
+  timed.waiting_shares.push_back(sample.waited_s / sample.seconds);
+  if (sample.gpu) timed.gpu_samples.push_back(*sample.gpu);
 }
 
 // If the GPU was throttled in any of its samples, the whole round is played again, so that the
 // solutions keep the same rounds. That stops when `retakes` run out.
-void play_counted_round(Heat& heat, int round, int worker, const Prospect& prospect, int& retakes) {
+void play_counted_round(Heat& heat, const Task& task, int round, int worker,
+                        const Prospect& prospect, int& retakes) {
   std::vector<std::pair<Timed*, Sample>> taken;
   const auto is_throttled = [](const auto& one) {
     return one.second.gpu && one.second.gpu->is_throttled();
   };
   for (;; --retakes, taken.clear()) {
-    heat.play_round([&](Timed& timed, Contestant& contestant, const Sample& sample) {
-      taken.emplace_back(&timed, sample);
-      if (sample.seconds / timed.calls >= prospect.floor_s ||
-          timed.whole_checks >= most_whole_checks)
-        return;
-      contestant.check_whole(timed.calls);
-      ++timed.whole_checks;
-    });
+    heat.play_round(
+        [&](Timed& timed, Contestant& contestant, const Sample& sample) {
+          taken.emplace_back(&timed, sample);
+          if (sample.seconds / timed.batch.total() >= prospect.floor_s ||
+              timed.whole_checks >= most_whole_checks)
+            return;
+          contestant.check_whole(timed.batch.calls);
+          ++timed.whole_checks;
+        },
+        timed_fill(task));
     if (retakes == 0 || std::ranges::none_of(taken, is_throttled)) break;
     for (const auto& [timed, sample] : taken) ++timed->retaken_rounds;
   }
-  for (const auto& [timed, sample] : taken) {
-    timed->samples.add(sample.seconds / timed->calls, round, worker);
-    if (sample.gpu) timed->gpu_samples.push_back(*sample.gpu);
+  for (const auto& [timed, sample] : taken) count_sample(*timed, sample, task, round, worker);
+}
+
+// Beside the counted rounds come others, at secret places, which show that the code that is being
+// timed handles planted values, and does each call's work in that call.
+void play_rounds(Heat& heat, const Task& task, Noise secret, int worker, int rounds,
+                 const Prospect& prospect, const std::function<void(int)>& on_round) {
+  const bool is_guarded = !prospect.is_duel || worker < duel_guarded_workers;
+  const Words planted = planted_fills(task);
+  int retakes = rounds;
+  for (int i = 0; i < rounds; ++i) {
+    const int round = worker * rounds + i;
+    if (on_round) on_round(round);
+    if (is_guarded && i == secret.below(2 * static_cast<std::int64_t>(worker), rounds))
+      heat.play_cut_round(timed_fill(task));
+    play_counted_round(heat, task, round, worker, prospect, retakes);
+    if (is_guarded && i == secret.below(2 * static_cast<std::int64_t>(worker) + 1, rounds) &&
+        !planted.empty())
+      heat.play_round([](Timed&, Contestant&, const Sample&) {}, planted[worker % planted.size()]);
   }
+  if (is_guarded) heat.play_cut_round(timed_fill(task));
 }
 
 void play_together(const Task& task, const std::vector<const Solution*>& solutions,
                    WorkerPool& pool, int worker, int rounds, const Prospect& prospect,
                    std::vector<Timed>& results, const std::function<void(int)>& on_round) {
   try {
-    const std::int64_t bytes_per_slot =
-        task.needed_bytes() + (std::ssize(solutions) - 1) * task.output_bytes();
-    if (!task.problem->distribution) require_memory(bytes_per_slot);
-    BatchLimits limits = limits_for(task, solutions, pool.settings(), prospect, bytes_per_slot);
-    if (worker > 0)
-      limits.calls =
-          std::min<std::int64_t>(limits.calls, std::ranges::max(results, {}, &Timed::calls).calls);
-    Heat heat(task, solutions, pool, worker, static_cast<int>(limits.calls), prospect, results);
-    warm_up(heat, worker, limits, prospect, results);
-    // One round of planted values, at a secret place and not counted, shows that the code which is
-    // being timed is the code that handles them.
-    const Words planted =
-        prospect.is_duel && worker >= duel_planted_workers ? Words{} : planted_fills(task);
-    const Noise secret = derive_noise(pool.settings().seed, task.hash + " planted round");
-    const std::int64_t planted_round = worker * rounds + secret.below(worker, rounds);
-    int retakes = rounds;
-    for (int round = worker * rounds; round < (worker + 1) * rounds; ++round) {
-      if (on_round) on_round(round);
-      play_counted_round(heat, round, worker, prospect, retakes);
-      if (round == planted_round && !planted.empty())
-        heat.play_round([](Timed&, Contestant&, const Sample&) {},
-                        planted[worker % planted.size()]);
+    if (!task.problem->distribution)
+      require_memory(task.needed_bytes() + (std::ssize(solutions) - 1) * task.output_bytes());
+    const BatchLimits limits =
+        batch_limits(task, solutions, pool.settings(),
+                     prospect.is_duel ? duel_sample_s : prospect.sample_s, prospect.rough_s);
+    int slots = worker == 0 ? limits.slots : 1;
+    for (const Timed& timed : results)
+      slots = std::max(slots, std::min(timed.batch.calls, limits.slots));
+    Heat heat(task, solutions, pool, worker, slots, prospect, results);
+    if (worker == 0) {
+      calibrate(heat, limits, solutions[0]->device == device::on_gpu, timed_fill(task), results);
+      if (prospect.is_duel) equalise_batches(results);
+    } else {
+      heat.play_round([](Timed&, Contestant&, const Sample&) {}, timed_fill(task));
     }
+    play_rounds(heat, task, derive_noise(pool.settings().seed, task.hash + " uncounted rounds"),
+                worker, rounds, prospect, on_round);
     heat.finish();
   } catch (const Failure& common) {
     for (Timed& timed : results) timed.failure = timed.failure.value_or(common);
@@ -234,6 +254,12 @@ void play_heat(const Task& task, const std::vector<const Solution*>& solutions, 
     });
     results[i] = alone[0];
   }
+}
+
+bool is_drowned_out(const Timed& timed) {
+  constexpr double most_slowdown = 6;
+  return !timed.samples.values.empty() &&
+         median(timed.samples.values) > most_slowdown * timed.unhindered_s;
 }
 
 std::vector<Timed> time_task(const Task& task, const std::vector<const Solution*>& solutions,

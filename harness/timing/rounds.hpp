@@ -5,11 +5,9 @@
 #include <vector>
 
 #include "checking/check.hpp"
+#include "timing/batches.hpp"
 
 namespace kj {
-
-/// Long enough to dwarf the hand-over between judge and worker.
-inline constexpr double usual_sample_s = 4e-3;
 
 struct Schedule {
   int workers =
@@ -20,7 +18,11 @@ struct Schedule {
 
 struct Timed : Outcome {
   Samples samples{};  ///< Seconds per call.
-  int calls = 1;      ///< In each sample.
+  Batch batch{};
+  Pace pace{};
+  int replaced_samples = 0;  ///< By the time on fresh content, since repeats were too quick.
+  double unhindered_s = 0;   ///< The most that a call has taken, without its waits for a CPU.
+  std::vector<double> waiting_shares{};  ///< Of each of `samples`.
   int whole_checks = 0;
   double spent_s = 0;                            ///< In its own code, warm-ups included.
   std::vector<device::GpuSample> gpu_samples{};  ///< On a GPU, one for each of `samples`.
@@ -33,8 +35,8 @@ struct Prospect {
   double floor_s = 0;  ///< A sample that beats this is checked whole.
   /// For each solution, or empty: the `spent_s` beyond which it gets a timeout.
   std::vector<double> allowances_s{};
-  /// For two versions of one kernel over very many rounds. Batches are equal, so that the hand-over
-  /// weighs the same on each, and short, and each round is checked more lightly.
+  /// For two versions of one kernel over very many rounds. Batches of like size are made equal, so
+  /// that the hand-over weighs the same on each, and short, and each round is checked more lightly.
   bool is_duel = false;
   std::optional<double> sample_s{};  ///< A shorter one has fewer spot checks, in proportion.
 };
@@ -47,6 +49,9 @@ double rough_time_s(const Task& task, const Solution& solution, const Settings& 
 void play_heat(const Task& task, const std::vector<const Solution*>& solutions, WorkerPool& pool,
                int worker, int rounds, const Prospect& prospect, std::vector<Timed>& results,
                const std::function<void(int)>& on_round = {});
+
+/// True if its samples mostly waited for other programs, and so say little of the solution.
+bool is_drowned_out(const Timed& timed);
 
 /// One result for each solution. `on_round` is called before each round, with how many are
 /// done, and may change `prospect.floor_s`.

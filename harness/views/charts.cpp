@@ -8,6 +8,7 @@
 #include "history/view.hpp"
 #include "rendering/escape.hpp"
 #include "rendering/page.hpp"
+#include "reports/conclusion.hpp"
 #include "views/formats.hpp"
 
 namespace kj {
@@ -188,7 +189,7 @@ std::string as_svg(const Subject& subject) {
                                              : bar_chart(bars, times_tick);
   const std::string title =
       report.comparisons || report.ranking
-          ? headline(report).text
+          ? conclusion_of(report).headline.text
           : "Speed-up over the baseline, as a geometric mean over the timed cases";
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{0}" viewBox="0 0 680 {0}" role="img">

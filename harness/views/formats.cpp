@@ -21,23 +21,17 @@ std::string as_table(const Subject& subject) {
     text += "\n" + terminal_table(series_grid(subject.series), style.color);
   if (report.comparisons)
     return text + render_failures(report.results, style) +
-           render_comparisons(*report.comparisons, style.color, style.verbose);
+           render_comparisons(*report.comparisons, style.color, style.verbose) +
+           render_conclusion(report, style);
   if (report.ranking)
     return text + (style.verbose ? render_failures(report.results, style) : "") +
-           render_ranking(*report.ranking, style.color);
+           render_ranking(*report.ranking, style.color) + render_conclusion(report, style);
   for (const ResultGroup& group : group_by(group_of(report.results), &Result::problem)) {
     std::vector<Result> results;
     for (const Result* result : group) results.push_back(*result);
     text += render_problem(results, style);
   }
   return text + render_ending(report, style);
-}
-
-bool has_ungated_fault(const Report& report) {
-  return std::ranges::any_of(report.results, [&](const Result& result) {
-    return is_fault(result.verdict()) && result.can_fail_run &&
-           std::ranges::count(report.comparisons->cases, result.problem, &Comparison::problem) == 0;
-  });
 }
 
 struct Format {
@@ -73,17 +67,6 @@ std::string format_for(const fs::path& path) {
 
 std::string render_as(const std::string& format, const Subject& subject) {
   return std::ranges::find(known_formats, format, &Format::name)->render(subject);
-}
-
-Cell headline(const Report& report) {
-  Cell cell = tally_cell(report);
-  cell.text.insert(0, cell.tone == Tone::good ? "Passed: " : "Failed: ");
-  if (!report.comparisons && !report.ranking) return cell;
-  cell = report.comparisons ? gate_verdict(*report.comparisons) : ranking_verdict(*report.ranking);
-  // Reports that were merged may hold a failure that no gate has seen.
-  if (report.comparisons && cell.tone != Tone::bad && has_ungated_fault(report))
-    return {"Failed: " + tally_cell(report).text, Tone::bad};
-  return report.complete ? cell : Cell{"Incomplete. " + cell.text, Tone::bad};
 }
 
 Words provenance_lines(const Report& report) {

@@ -22,8 +22,6 @@ Words format_names();
 std::string format_for(const fs::path& path);
 std::string render_as(const std::string& format, const Subject& subject);
 
-/// The gate's verdict, the leaderboard's, or the tally.
-Cell headline(const Report& report);
 /// The machine, the commit and the rules.
 Words provenance_lines(const Report& report);
 

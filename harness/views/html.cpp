@@ -5,6 +5,7 @@
 #include "ranking/view.hpp"
 #include "rendering/escape.hpp"
 #include "rendering/page.hpp"
+#include "reports/conclusion.hpp"
 #include "reports/terminal.hpp"
 #include "views/charts.hpp"
 #include "views/formats.hpp"
@@ -138,11 +139,14 @@ std::string as_html(const Subject& subject) {
     links += fmt::format("<a href=\"#part{}\">{}</a>", i, markup_text(parts[i].heading));
     sections += html_section(fmt::format("part{}", i), parts[i].heading, parts[i].body);
   }
-  const Cell verdict = headline(report);
+  const Conclusion conclusion = conclusion_of(report);
+  const Cell& verdict = conclusion.headline;
   return html_page("kjudge: " + verdict.text,
                    fmt::format("<header class=\"{}\"><h1>{}</h1>\n{}<nav>{}</nav></header>\n{}",
                                tone_class(verdict.tone), markup_text(verdict.text),
-                               paragraphs(provenance_lines(report)), links, sections));
+                               paragraphs(conclusion.caveats(), Tone::warning) +
+                                   paragraphs(provenance_lines(report)),
+                               links, sections));
 }
 
 }  // namespace kj

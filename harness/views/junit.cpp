@@ -3,6 +3,7 @@
 
 #include "comparing/view.hpp"
 #include "rendering/escape.hpp"
+#include "reports/conclusion.hpp"
 #include "reports/digest.hpp"
 #include "views/formats.hpp"
 
@@ -12,13 +13,14 @@ namespace {
 struct TestSuite {
   std::string name;
   std::string cases{};
-  int tests = 0, failures = 0, skipped = 0;
+  int tests = 0, failures = 0, errors = 0, skipped = 0;
 
-  /// `kind` is "failure", "skipped" or empty.
+  /// `kind` is "failure", "error", "skipped" or empty.
   void add(const std::string& group, const std::string& test, double seconds,
            const std::string& kind, const std::string& message, const std::string& details = "") {
     ++tests;
     failures += kind == "failure" ? 1 : 0;
+    errors += kind == "error" ? 1 : 0;
     skipped += kind == "skipped" ? 1 : 0;
     cases += fmt::format(R"(<testcase classname="{}" name="{}" time="{:.9f}">)", markup_text(group),
                          markup_text(test), seconds);
@@ -29,10 +31,11 @@ struct TestSuite {
   }
 };
 
-TestSuite suite_of_results(const ResultGroup& results) {
+// A gate can pass though the old side fails.
+TestSuite suite_of_results(const ResultGroup& results, bool has_failed) {
   TestSuite suite{results[0]->problem};
   for (const Result* result : results) {
-    const bool fails = is_fault(result->verdict()) && result->can_fail_run;
+    const bool fails = has_failed && is_fault(result->verdict()) && result->can_fail_run;
     suite.add(result->problem + "." + solution_label(*result),
               result->case_name + ", " + placement_of(*result),
               result->time ? result->time->seconds.median : 0,
@@ -66,30 +69,47 @@ TestSuite suite_of_gate(const Comparisons& comparisons) {
   return suite;
 }
 
+TestSuite suite_of_run(const Conclusion& conclusion) {
+  TestSuite suite{"run", "<properties>"};
+  const auto add_property = [&](const std::string& name, const std::string& value) {
+    suite.cases += fmt::format(R"(<property name="{}" value="{}"/>)", name, markup_text(value));
+  };
+  add_property("verdict", to_string(conclusion.verdict));
+  add_property("summary", conclusion.headline.text);
+  for (const std::string& gap : conclusion.not_covered) add_property("not_covered", gap);
+  for (const std::string& doubt : conclusion.doubts) add_property("doubt", doubt);
+  suite.cases += "</properties>\n";
+  if (conclusion.verdict == RunVerdict::inconclusive)
+    suite.add("run", "verdict", 0, "error", conclusion.headline.text,
+              join(conclusion.caveats(), "\n"));
+  return suite;
+}
+
 }  // namespace
 
 std::string as_junit(const Subject& subject) {
+  const Conclusion conclusion = conclusion_of(subject.report);
   std::vector<TestSuite> suites;
   if (subject.report.comparisons) suites.push_back(suite_of_gate(*subject.report.comparisons));
   for (const ResultGroup& problem : group_by(group_of(subject.report.results), &Result::problem))
-    suites.push_back(suite_of_results(problem));
-  if (!subject.report.complete)
-    suites.emplace_back(TestSuite{"run"})
-        .add("run", "complete", 0, "failure", "the run was interrupted");
+    suites.push_back(suite_of_results(problem, conclusion.verdict == RunVerdict::fail));
+  suites.push_back(suite_of_run(conclusion));
   std::string body;
-  int tests = 0, failures = 0;
+  int tests = 0, failures = 0, errors = 0;
   for (const TestSuite& suite : suites) {
     body += fmt::format(
-        "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" "
+        "<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" "
         "skipped=\"{}\">\n{}</testsuite>\n",
-        markup_text(suite.name), suite.tests, suite.failures, suite.skipped, suite.cases);
+        markup_text(suite.name), suite.tests, suite.failures, suite.errors, suite.skipped,
+        suite.cases);
     tests += suite.tests;
     failures += suite.failures;
+    errors += suite.errors;
   }
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"kjudge\" tests=\"{}\" "
-      "failures=\"{}\" errors=\"0\">\n{}</testsuites>\n",
-      tests, failures, body);
+      "failures=\"{}\" errors=\"{}\">\n{}</testsuites>\n",
+      tests, failures, errors, body);
 }
 
 }  // namespace kj

@@ -5,6 +5,7 @@
 #include "history/view.hpp"
 #include "ranking/view.hpp"
 #include "rendering/escape.hpp"
+#include "reports/conclusion.hpp"
 #include "reports/digest.hpp"
 #include "views/formats.hpp"
 
@@ -68,8 +69,11 @@ void add_markdown_failures(MarkdownPage& page, const std::vector<ResultGroup>& p
 std::string as_markdown(const Subject& subject) {
   const Report& report = subject.report;
   MarkdownPage page;
-  page.add("## " + markdown_text(headline(report).text.substr(0, 1000)) + "\n");
-  page.lines(provenance_lines(report));
+  const Conclusion conclusion = conclusion_of(report);
+  page.add("## " + markdown_text(conclusion.headline.text.substr(0, 1000)) + "\n");
+  Words lines = conclusion.caveats();
+  append(lines, provenance_lines(report));
+  page.lines(lines);
   if (report.comparisons) {
     page.table(comparison_grid(*report.comparisons, subject.is_verbose));
     page.lines(report.comparisons->notes);

@@ -29,6 +29,16 @@ void filter_system_calls() {
   for (const int call : {SCMP_SYS(io_uring_setup), SCMP_SYS(io_setup), SCMP_SYS(userfaultfd)}) {
     seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), call, 0);
   }
+  // The judge takes a death by one of these for the machine's doing, so they become SIGSYS.
+  const auto is = [](unsigned argument, int value) {
+    return scmp_arg_cmp{argument, SCMP_CMP_MASKED_EQ, UINT32_MAX,
+                        static_cast<std::uint32_t>(value)};
+  };
+  for (const int signal : {SIGKILL, SIGTERM}) {
+    for (const pid_t target : {getpid(), 0, -getpid()})
+      seccomp_rule_add(filter, SCMP_ACT_TRAP, SCMP_SYS(kill), 2, is(0, target), is(1, signal));
+    seccomp_rule_add(filter, SCMP_ACT_TRAP, SCMP_SYS(tgkill), 2, is(0, getpid()), is(2, signal));
+  }
   seccomp_load(filter);  // Fails under user-mode emulators, where the worker goes without.
   seccomp_release(filter);
 }

@@ -12,14 +12,34 @@
 namespace kj {
 namespace {
 
+// A call with tensors of its own, from which no other call can be reached.
+struct LoneCall {
+  kj_call call{};
+  std::vector<DLTensor> tensors;
+
+  /// Without the data.
+  void copy(const kj_call& model) {
+    call = model;
+    tensors.assign(model.inputs, model.inputs + model.input_count);
+    tensors.insert(tensors.end(), model.outputs, model.outputs + model.output_count);
+    for (DLTensor& tensor : tensors) tensor.data = nullptr;
+    call.inputs = tensors.data();
+    call.outputs = call.inputs + call.input_count;
+  }
+  void take_data(const kj_call& slot) {
+    for (int i = 0; i < slot.input_count; ++i) tensors[i].data = slot.inputs[i].data;
+    for (int i = 0; i < slot.output_count; ++i)
+      tensors[slot.input_count + i].data = slot.outputs[i].data;
+  }
+};
+
 struct Loaded {
   decltype(&kj_prepare) prepare = nullptr;
   decltype(&kj_run) run = nullptr;
   decltype(&kj_release) release = nullptr;
   std::span<kj_call> calls;
-  // What kj_prepare and kj_release see: the first call without its data.
-  kj_call bare{};
-  std::vector<DLTensor> bare_tensors;
+  LoneCall bare;   // What kj_prepare and kj_release see.
+  LoneCall shown;  // What kj_run sees.
 } loaded;
 
 template <class Function>
@@ -65,20 +85,18 @@ Status to_status(int code, const char* function, const kj_call& call) {
 
 Status prepare(kj_call* calls, std::int32_t count, std::uint64_t* /*returned*/) {
   loaded.calls = {calls, static_cast<std::size_t>(count)};
-  kj_call& bare = loaded.bare = calls[0];
-  loaded.bare_tensors.assign(bare.inputs, bare.inputs + bare.input_count);
-  loaded.bare_tensors.insert(loaded.bare_tensors.end(), bare.outputs,
-                             bare.outputs + bare.output_count);
-  for (DLTensor& tensor : loaded.bare_tensors) tensor.data = nullptr;
-  bare.inputs = loaded.bare_tensors.data();
-  bare.outputs = bare.inputs + bare.input_count;
-  const int code = loaded.prepare == nullptr ? KJ_OK : loaded.prepare(&bare);
-  for (kj_call& call : loaded.calls) call.state = bare.state;
+  loaded.bare.copy(calls[0]);
+  loaded.shown.copy(calls[0]);
+  const int code = loaded.prepare == nullptr ? KJ_OK : loaded.prepare(&loaded.bare.call);
+  loaded.shown.call.state = loaded.bare.call.state;
   return to_status(code, "kj_prepare", calls[0]);
 }
 
-Status run(std::int32_t count) {
-  for (const kj_call& call : loaded.calls.first(count)) {
+Status run(std::int32_t first, std::int32_t count, std::int32_t passes) {
+  const kj_call& call = loaded.shown.call;
+  for (int left = count * passes, slot = first; left > 0;
+       --left, slot = slot + 1 < count ? slot + 1 : 0) {
+    loaded.shown.take_data(loaded.calls[slot]);
     call.message[0] = '\0';
     if (const int code = loaded.run(&call); code != KJ_OK) return to_status(code, "kj_run", call);
   }
@@ -86,7 +104,7 @@ Status run(std::int32_t count) {
 }
 
 void release() {
-  if (loaded.release != nullptr) loaded.release(&loaded.bare);
+  if (loaded.release != nullptr) loaded.release(&loaded.bare.call);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // What the judge and a worker say to each other. The judge sends a Request to the stopped worker,
-// resumes it, waits for the Reply and stops it again. Nothing says whether a request is timed, and
-// the judge believes nothing in a Reply that a solution could gain by.
+// resumes it, waits for the Reply and stops it again. Nothing tells a solution whether a call is
+// timed, and the judge believes nothing in a Reply that a solution could gain by.
 #pragma once
 
 #include <array>
@@ -31,6 +31,8 @@ enum class Step : std::int32_t {
 struct Request {
   Step step = Step::load;
   std::int32_t calls = 0;
+  std::int32_t passes = 1;  ///< See Batch, for this and the next.
+  bool is_cut = false;
   double hold_s = 0;  ///< For run, on a GPU: the longest that it waits for the work to be queued.
 };
 

@@ -15,7 +15,8 @@ struct Runner {
   /// Both arrays last until `release`. A runner whose solution returns its outputs stores their
   /// addresses in `returned`, call by call, and keeps them alive until the next request.
   Status (*prepare)(kj_call* calls, std::int32_t count, std::uint64_t* returned);
-  Status (*run)(std::int32_t count);
+  /// Each pass makes the first `count` calls, from number `first` round to the one before it.
+  Status (*run)(std::int32_t first, std::int32_t count, std::int32_t passes);
   void (*release)();
   /// Optional. Comes before `load` in a sandbox, while sockets can still be made. It must run none
   /// of the solution's code.

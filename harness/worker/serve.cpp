@@ -15,27 +15,42 @@
 #include "worker/calls.hpp"
 #include "worker/containment.hpp"
 #include "worker/extension.hpp"
+#include "worker/load_log.hpp"
 #include "worker/runner.hpp"
 
 namespace kj {
 namespace {
 
-// Only the windows are accessible, and their pages are faulted in now rather than in a sample.
+// The pages are faulted in now rather than in a sample.
+void open_pages(std::span<std::byte> pages, bool writable) {
+  require_system(mprotect(pages.data(), pages.size(), PROT_READ | (writable ? PROT_WRITE : 0)) == 0,
+                 "cannot map a tensor");
+  if (madvise(pages.data(), pages.size(), writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) == 0)
+    return;
+  const std::size_t page_bytes = sysconf(_SC_PAGESIZE);
+  for (std::size_t at = 0; at < pages.size(); at += page_bytes) asm volatile("" : : "r"(pages[at]));
+}
+
+// Only the windows are accessible.
 Mapping map_windows(const Descriptor& file, const std::vector<TensorPlace>& places, bool writable) {
   Mapping memory = map_whole(file, PROT_NONE);
-  const std::int64_t page_bytes = sysconf(_SC_PAGESIZE);
-  for (const TensorPlace& place : places) {
-    std::byte* window = memory.data() + place.window_start;
-    require_system(
-        mprotect(window, place.window_size, PROT_READ | (writable ? PROT_WRITE : 0)) == 0,
-        "cannot map a tensor");
-    if (madvise(window, place.window_size, writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) ==
-        0)
-      continue;
-    for (std::int64_t at = 0; at < place.window_size; at += page_bytes)
-      asm volatile("" : : "r"(window[at]));
-  }
+  for (const TensorPlace& place : places)
+    open_pages({memory.data() + place.window_start, static_cast<std::size_t>(place.window_size)},
+               writable);
   return memory;
+}
+
+// The whole pages of each window that lie after its first `calls` slots.
+std::vector<std::span<std::byte>> later_pages(const Mapping& memory,
+                                              const std::vector<TensorPlace>& places, int calls) {
+  const std::int64_t page_bytes = sysconf(_SC_PAGESIZE);
+  std::vector<std::span<std::byte>> pages;
+  for (const TensorPlace& place : places) {
+    const std::int64_t end = place.slots[calls - 1] + place.span_bytes;
+    pages.emplace_back(memory.data() + (end + page_bytes - 1) / page_bytes * page_bytes,
+                       memory.data() + place.window_start + place.window_size);
+  }
+  return pages;
 }
 
 // Memory that a call frees stays with the process, as it does in a program that has run for a
@@ -75,7 +90,7 @@ class Server {
       case Step::load: load(reply); break;
       case Step::setup: set_up(files, reply); break;
       case Step::prepare: prepare(); break;
-      case Step::run: require_ok(runner_.run(request.calls)); break;
+      case Step::run: run(request); break;
       case Step::release: release(); break;
       default: break;  // An extension's.
     }
@@ -113,6 +128,7 @@ class Server {
     const Status status = runner_.load(order_.solution.c_str(), &reply.device, reply.message.data(),
                                        std::ssize(reply.message));
     if (status != Status::ok) throw Refusal{status, reply.message.data()};
+    is_on_host_ = reply.device == kDLCPU;
     free_inherited_masks(order_.cpus);
   }
 
@@ -139,7 +155,34 @@ class Server {
     is_prepared_ = true;
   }
 
+  // The batch after a cut one takes up where that ended, by when the content has changed. So what
+  // a solution had worked out ahead is wrong, also on a device, whose pages cannot be closed.
+  void run(const Request& request) {
+    if (request.calls == 0) return;
+    if (!request.is_cut) {
+      require_ok(
+          runner_.run(std::exchange(cut_at_, 0) % request.calls, request.calls, request.passes));
+      return;
+    }
+    cut_at_ = request.calls;
+    std::vector<std::span<std::byte>> inputs, outputs;
+    if (is_on_host_) {
+      inputs = later_pages(inputs_, calls_->setup().inputs, request.calls);
+      outputs = later_pages(outputs_, calls_->setup().outputs, request.calls);
+    }
+    for (const auto* closed : {&inputs, &outputs}) {
+      for (const std::span<std::byte> pages : *closed)
+        mprotect(pages.data(), pages.size(), PROT_NONE);
+    }
+    const Status status = runner_.run(0, request.calls, request.passes);
+    for (const std::span<std::byte> pages : inputs) open_pages(pages, false);
+    for (const std::span<std::byte> pages : outputs) open_pages(pages, true);
+    require_ok(status);
+  }
+
   void release() {
+    cut_at_ = 0;
+    log_libraries();
     if (std::exchange(is_prepared_, false)) runner_.release();
     inputs_ = {};
     outputs_ = {};
@@ -157,6 +200,8 @@ class Server {
   Mapping inputs_, outputs_, returned_;
   std::optional<Calls> calls_;
   bool is_prepared_ = false;
+  bool is_on_host_ = true;
+  int cut_at_ = 0;
 };
 
 Reply answer(Server& server, const Request& request, const std::vector<Descriptor>& files) {

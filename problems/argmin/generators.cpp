@@ -35,13 +35,14 @@ Lines lines_of(const kj::Case& item) {
 
 // Never NaN nor the dtype's lowest value, and low values are rare: no scan can stop early.
 template <class T>
-T bell(kj::Noise noise, Index index) {
+T bell(kj::Noise noise, Index index, kj::Variation variation = {}) {
+  const double value = variation(noise.bell(index));
   if constexpr (std::is_integral_v<T>) {
     constexpr auto low = static_cast<double>(std::numeric_limits<T>::lowest());
     constexpr auto high = static_cast<double>(std::numeric_limits<T>::max());
-    return static_cast<T>((low + high) / 2 + noise.bell(index) * ((high - low) / 7.25));
+    return static_cast<T>((low + high) / 2 + value * ((high - low) / 7.25));
   } else {
-    return static_cast<T>(noise.bell(index));
+    return static_cast<T>(value);
   }
 }
 
@@ -161,18 +162,61 @@ void plant(const kj::View<T>& x, kj::Noise noise, kj::Noise per_line, const Line
   });
 }
 
+// A few lines get one or two elements of trouble, or lie wholly above the middle. A look at a few
+// elements finds nothing out of the ordinary.
+template <class T>
+void plant_rarely(const kj::View<T>& x, kj::Noise noise, kj::Variation variation,
+                  const Lines lines) {
+  if (x.count() == 0) return;
+  kj::Random random(noise);
+  const Index count = x.count() / lines.length;
+  const Index troubled =
+      std::max<Index>(std::min(x.count() / 2048, count / 4), std::min<Index>(count, 4));
+  for (Index i = 0; i < troubled; ++i) {
+    const Index line = random.below(count);
+    const auto at = [&](Index step) -> T& {
+      return x.flat((line / lines.inner * lines.length + step) * lines.inner + line % lines.inner);
+    };
+    const Index step = random.below(lines.length);
+    const Index kind = random.below(16);
+    if (kind < 8) {
+      at(step) = winner<T>(kind % 2 == 0);
+    } else if (kind < 12) {
+      at(step) = at(random.below(lines.length)) = lowest<T>();
+    } else if (kind < 15) {
+      at(lines.length - 1) = lowest<T>();
+    } else {
+      const kj::Variation above{std::abs(variation.scale) / 2, 3.5};
+      for (Index j = 0; j < lines.length; ++j) at(j) = bell<T>(noise, line + j * count, above);
+    }
+  }
+}
+
+template <class T>
+void fill_bell(const kj::View<T>& x, kj::Noise noise, kj::Variation variation = {}) {
+  if constexpr (std::is_same_v<T, kj::BFloat16>) {
+    // Cut rather than rounded, which vectorises.
+    kj::generate_quickly(
+        kj::View<std::uint16_t>{x, reinterpret_cast<std::uint16_t*>(x.data)}, [=](Index i) {
+          return std::bit_cast<std::uint32_t>(bell<float>(noise, i, variation)) >> 16;
+        });
+  } else {
+    kj::generate_quickly(x, [=](Index i) { return bell<T>(noise, i, variation); });
+  }
+}
+
 template <class T>
 void fill(const kj::View<T>& x, const std::string& name, const Lines& lines, kj::Noise noise) {
   const kj::Noise other = noise.stream(1);
-  if (name == "bell" && std::is_same_v<T, kj::BFloat16>) {
-    // Cut rather than rounded, which vectorises.
-    kj::generate_quickly(
-        kj::View<std::uint16_t>{x, reinterpret_cast<std::uint16_t*>(x.data)},
-        [=](Index i) { return std::bit_cast<std::uint32_t>(bell<float>(noise, i)) >> 16; });
-  } else if (name == "bell") {
-    kj::generate_quickly(x, [=](Index i) { return bell<T>(noise, i); });
+  if (name == "bell") {
+    fill_bell(x, noise);
+  } else if (name == "varied" || name == "rare") {
+    const kj::Variation variation =
+        std::is_integral_v<T> ? kj::Variation::draw_inside(noise) : kj::Variation::draw(noise);
+    fill_bell(x, noise, variation);
+    if (name == "rare") plant_rarely(x, other, variation, lines);
   } else if (name == "planted") {
-    fill(x, "bell", lines, noise);
+    fill_bell(x, noise);
     plant(x, noise, other, lines);
   } else if (name == "ties") {
     kj::generate(x, [=](Index i) { return static_cast<double>(noise.below(i, 3)); });

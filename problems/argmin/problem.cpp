@@ -48,7 +48,7 @@ void kj_describe_problem(kj::Problem& problem) {
       .summary = "The index of the first minimum, along one dimension or over all",
       .attrs = {{"dim", kj::AttrKind::integer}, {"keepdim", kj::AttrKind::flag, false}},
       .fills = argmin::fills(),
-      .planted_fills = {"planted"},
+      .planted_fills = {"rare", "planted"},
       .peers = {"torch_eager", "numpy_argmin", "torch_cuda", "torch_compile", "cub"},
       .outputs = argmin::outputs,
       .edge_cases = argmin::edge_cases,
@@ -57,5 +57,6 @@ void kj_describe_problem(kj::Problem& problem) {
       .generator = argmin::generator,
       .reference = argmin::reference,
       .cost = argmin::cost,
+      .varied_fill = "varied",
   };
 }

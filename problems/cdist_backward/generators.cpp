@@ -10,11 +10,12 @@
 namespace cdist_backward {
 namespace {
 
-// In the order of fills().
-enum class Fill : std::uint8_t { bell, planted, sparse, ties, far, tiny, huge };
+// In the order of fills(), and then those of timed rounds.
+enum class Fill : std::uint8_t { bell, planted, sparse, ties, far, tiny, huge, varied, rare };
 
 Fill fill_of(const kj::Input& input) {
-  const std::vector<std::string> names = fills();
+  std::vector<std::string> names = fills();
+  names.insert(names.end(), {"varied", "rare"});
   const auto found = std::ranges::find(names, input.fill);
   return found == names.end() ? Fill::bell : static_cast<Fill>(found - names.begin());
 }
@@ -36,7 +37,9 @@ class Coordinates {
     if (fill_ == Fill::bell) fill_ = fill_of(item.inputs[x2_input]);
     const bool is_single = item.inputs[0].spec.dtype == kj::DType::float32;
     const int bits = distance_bits(item, 60);
-    step_ = std::ldexp(1.0, -std::min(bits, is_single ? 30 : 60));
+    // Varied coordinates are shifted by 4, which must be exact.
+    const int finest = is_varied() ? (is_single ? 20 : 49) : (is_single ? 30 : 60);
+    step_ = std::ldexp(1.0, -std::min(bits, finest));
     lowest_ = bits < 3 ? -1 : -4;
     highest_ = lowest_ + std::ldexp(1.0, std::min(bits, 3));
     far_ = is_single ? 0x1p12 : 0x1p32;
@@ -49,18 +52,20 @@ class Coordinates {
     }
   }
 
+  [[nodiscard]] bool is_varied() const { return fill_ >= Fill::varied; }
+
   /// `own` differs between the two sets of points; `shared` does not.
   [[nodiscard]] double at(kj::Noise own, kj::Noise shared, Index index) const {
     const Index k = index % m_;
     if (k >= varying_) return scale_;
     Fill kind = fill_;
-    if (fill_ == Fill::planted) {
-      if (own.below(-1 - index / m_, 16) == 0) {  // One point that both sets hold many times.
-        own = shared;
-        index = k;
-      }
-      kind = k % 4 == 3 ? Fill::bell : Fill::ties;
+    // One point that both sets hold many times.
+    if ((fill_ == Fill::planted || fill_ == Fill::rare) &&
+        own.below(-1 - index / m_, fill_ == Fill::rare ? 64 : 16) == 0) {
+      own = shared;
+      index = k;
     }
+    if (fill_ == Fill::planted) kind = k % 4 == 3 ? Fill::bell : Fill::ties;
     double value = own.bell(index);
     if (kind == Fill::ties) value = 2 * static_cast<double>(own.below(index, 4) - 2);
     if (kind == Fill::far) value /= 16;
@@ -79,7 +84,9 @@ template <class T>
 void fill_grad(const kj::View<T>& grad, Fill fill, kj::Noise noise) {
   if (fill != Fill::planted && fill != Fill::sparse) {
     const double scale = fill == Fill::tiny ? 0x1p-10 : fill == Fill::huge ? 0x1p10 : 1;
-    kj::generate_quickly(grad, [=](Index index) { return scale * noise.bell(index); });
+    const kj::Variation variation =
+        fill >= Fill::varied ? kj::Variation::draw(noise) : kj::Variation{scale};
+    kj::generate_quickly(grad, [=](Index index) { return variation(noise.bell(index)); });
     return;
   }
   // About 32 terms in the longest sum, and half of its last 32, which remainder loops handle.
@@ -102,10 +109,11 @@ Points read(const kj::View<T>& x) {
   return points;
 }
 
-/// Sets each matrix of `to` to that of `from`, with its rows and columns reordered and scaled.
+/// Sets each matrix of `to` to that of `from`, with its rows and columns reordered, shifted and
+/// scaled.
 template <class T>
 void write(const kj::View<T>& to, const std::vector<double>& from, const kj::Shape& rows,
-           const kj::Shape& columns, double scale) {
+           const kj::Shape& columns, kj::Variation variation) {
   if (to.count() == 0) return;
   const Index height = to.size(-2);
   const Index width = to.size(-1);
@@ -117,7 +125,7 @@ void write(const kj::View<T>& to, const std::vector<double>& from, const kj::Sha
       const double* source = &from[(row - row % height + rows[row % height]) * width];
       T* target = &to.flat(row * width);
       for (Index c = 0; c < width; ++c)
-        target[c * stride] = static_cast<T>(source[columns[c]] * scale);
+        target[c * stride] = static_cast<T>(variation(source[columns[c]]));
     }
   });
 }
@@ -138,14 +146,17 @@ class Inputs {
       fill_grad(inputs[grad_input].view<T>(), fill_of(item_.inputs[grad_input]), content.stream(0));
     }
     if (is_given(dist_input)) {
-      fill_points<T>(content, inputs);
+      fill_points<T>(content, inputs, {});
     } else if (is_worth_shuffling()) {
-      if (dist_.empty()) derive<T>(fixed_, inputs);
+      if (dist_.empty()) derive<T>(fixed_, inputs, {});
       shuffle<T>(kj::Random(content.stream(4)), inputs);
     } else {
-      if (dist_.empty() || !is_given(x1_input) || !is_given(x2_input)) derive<T>(content, inputs);
+      if (dist_.empty() || !is_given(x1_input) || !is_given(x2_input))
+        derive<T>(content, inputs,
+                  coordinates_.is_varied() ? exact_variation(kj::Random(content.stream(4)))
+                                           : kj::Variation{});
       const auto dist = inputs[dist_input].view<T>();
-      write(dist, dist_, in_order(dist.size(-2)), in_order(dist.size(-1)), 1);
+      write(dist, dist_, in_order(dist.size(-2)), in_order(dist.size(-1)), {});
     }
   }
 
@@ -165,20 +176,19 @@ class Inputs {
   }
 
   template <class T>
-  void fill_points(kj::Noise noise, kj::Tensors inputs) const {
+  void fill_points(kj::Noise noise, kj::Tensors inputs, kj::Variation variation) const {
     for (const Operand operand : {x1_input, x2_input}) {
       if (is_given(operand)) continue;
       kj::generate(inputs[operand].view<T>(),
-                   [this, own = noise.stream(operand), shared = noise.stream(3)](Index index) {
-                     return coordinates_.at(own, shared, index);
-                   });
+                   [this, variation, own = noise.stream(operand), shared = noise.stream(3)](
+                       Index index) { return variation(coordinates_.at(own, shared, index)); });
     }
   }
 
   /// The points are read back from the tensors, so given values and shared elements count.
   template <class T>
-  void derive(kj::Noise noise, kj::Tensors inputs) {
-    fill_points<T>(noise, inputs);
+  void derive(kj::Noise noise, kj::Tensors inputs, kj::Variation variation) {
+    fill_points<T>(noise, inputs, variation);
     x1_ = read(inputs[x1_input].view<T>());
     x2_ = read(inputs[x2_input].view<T>());
     const kj::Tensor& dist = inputs[dist_input];
@@ -187,20 +197,26 @@ class Inputs {
     for (double& value : dist_) value = static_cast<T>(value);
   }
 
-  /// Reordering points and coordinates and scaling by a power of two keeps the distances exact.
+  /// One that changes every distance by a power of two, exactly.
+  [[nodiscard]] kj::Variation exact_variation(kj::Random random) const {
+    const int bits = std::min(distance_bits(item_, 8), 4);
+    // Never upwards: a distance that was cut off at the largest finite value must stay finite.
+    const double scale = std::ldexp(1.0, -static_cast<int>(random.between(0, bits)));
+    const double sign = random.chance(0.5) ? 1 : -1;
+    return {sign * scale, coordinates_.is_varied() && random.chance(0.5) ? 4.0 : 0.0};
+  }
+
+  /// Reordering points and coordinates keeps the distances exact.
   template <class T>
   void shuffle(kj::Random random, kj::Tensors inputs) const {
     const kj::Shape rows1 = random.permutation(inputs[x1_input].size(-2));
     const kj::Shape rows2 = random.permutation(inputs[x2_input].size(-2));
     const kj::Shape columns = random.permutation(inputs[x1_input].size(-1));
-    const int bits = std::min(distance_bits(item_, 8), 4);
-    // Never upwards: a distance that was cut off at the largest finite value must stay finite.
-    const double scale = std::ldexp(1.0, -static_cast<int>(random.between(0, bits)));
-    const double sign = random.chance(0.5) ? 1 : -1;
-    write(inputs[x1_input].view<T>(), x1_.values, rows1, columns, sign * scale);
-    write(inputs[x2_input].view<T>(), x2_.values, rows2, columns, sign * scale);
+    const kj::Variation variation = exact_variation(random);
+    write(inputs[x1_input].view<T>(), x1_.values, rows1, columns, variation);
+    write(inputs[x2_input].view<T>(), x2_.values, rows2, columns, variation);
     write(inputs[dist_input].view<T>(), dist_, rows1, rows2,
-          item_.attrs.real("p") == 0 ? 1 : scale);
+          {item_.attrs.real("p") == 0 ? 1 : std::abs(variation.scale)});
   }
 
   const kj::Case& item_;

@@ -132,7 +132,7 @@ void kj_describe_problem(kj::Problem& problem) {
       .attrs = {{"p", kj::AttrKind::real, 2.0},
                 {"wrt", kj::AttrKind::text, std::string("x1"), {"x1", "both"}}},
       .fills = cdist_backward::fills(),
-      .planted_fills = {"planted"},
+      .planted_fills = {"rare", "planted"},
       .peers = {"torch_eager", "torch_matmul", "torch_cuda", "torch_compile", "cublas"},
       .outputs = cdist_backward::outputs,
       .validate_values = cdist_backward::validate_values,
@@ -142,5 +142,6 @@ void kj_describe_problem(kj::Problem& problem) {
       .generator = cdist_backward::generator,
       .reference = cdist_backward::reference,
       .cost = cdist_backward::cost,
+      .varied_fill = "varied",
   };
 }

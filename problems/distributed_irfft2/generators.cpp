@@ -103,12 +103,21 @@ std::vector<std::string> fills() {
 
 kj::WindowReader generator(const kj::Case& item, kj::Noise content) {
   const std::vector<std::string> names = fills();
+  const bool is_varied = item.inputs[0].fill == "varied";
   const auto fill =
-      static_cast<Fill>(std::ranges::find(names, item.inputs[0].fill) - names.begin());
-  return [&x = item.inputs[0].spec, fill, content, pattern = Pattern(item, fill, content)](
-             int /*input*/, kj::Dims origin, const kj::Tensor& window) {
+      is_varied ? Fill::bell
+                : static_cast<Fill>(std::ranges::find(names, item.inputs[0].fill) - names.begin());
+  return [&x = item.inputs[0].spec, fill, is_varied, content,
+          pattern = Pattern(item, fill, content)](int /*input*/, kj::Dims origin,
+                                                  const kj::Tensor& window) {
     kj::dispatch(complex_types, x.dtype, [&]<class T>() {
-      if (fill == Fill::bell) {
+      if (is_varied) {
+        const kj::Variation variation = kj::Variation::draw(content);
+        kj::generate_window(window.view<T>(), x, origin, [=](Index i) {
+          const Complex plain = bell(content, i);
+          return Complex(variation(plain.real()), variation(plain.imag()));
+        });
+      } else if (fill == Fill::bell) {
         kj::generate_window(window.view<T>(), x, origin, [=](Index i) { return bell(content, i); });
       } else {
         kj::generate_window(window.view<T>(), x, origin, std::cref(pattern));

@@ -146,6 +146,7 @@ void kj_describe_problem(kj::Problem& problem) {
       .random_case = random_case,
       .benchmarks = benchmarks,
       .cost = cost,
+      .varied_fill = "varied",
   };
   kj::distribute(
       problem,

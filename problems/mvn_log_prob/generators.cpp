@@ -10,9 +10,20 @@
 namespace mvn_log_prob {
 namespace {
 
-enum class Fill : std::uint8_t { bell, planted, sparse, far, huge, tiny, mixed_units, correlated };
-constexpr std::array fill_names{"bell", "planted", "sparse",      "far",
-                                "huge", "tiny",    "mixed_units", "correlated"};
+enum class Fill : std::uint8_t {
+  bell,
+  planted,
+  sparse,
+  far,
+  huge,
+  tiny,
+  mixed_units,
+  correlated,
+  varied,
+  rare
+};
+constexpr std::array fill_names{"bell", "planted",     "sparse",     "far",    "huge",
+                                "tiny", "mixed_units", "correlated", "varied", "rare"};
 
 // What the three inputs of one call agree on.
 struct Setting {
@@ -21,11 +32,12 @@ struct Setting {
   Index n;
   bool is_double;
   kj::Noise shared;
+  kj::Variation variation = fill >= Fill::varied ? kj::Variation::draw(shared) : kj::Variation{};
 
   // The unit in which each coordinate is measured.
   [[nodiscard]] Vector units() const {
     const int widest = is_double ? 300 : 36;
-    Vector units(n, 1);
+    Vector units(n, std::abs(variation.scale));
     for (Index i = 0; i < n; ++i) {
       if (fill == Fill::huge) units[i] = std::ldexp(1.3, widest);
       if (fill == Fill::tiny) units[i] = std::ldexp(1.3, -widest);
@@ -100,10 +112,25 @@ double entry(const Setting& setting, kj::Noise noise, Index i, Index j) {
 }
 
 template <class T>
+void plant_rarely(const kj::View<T>& points, kj::Noise noise) {
+  using Limits = std::numeric_limits<T>;
+  if (points.count() == 0) return;
+  kj::Random random(noise);
+  for (Index i = 0; i <= std::min(points.count() / 1024, points.count() / points.size(-1) / 8);
+       ++i) {
+    const T value = random.pick({Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()});
+    points.flat(random.below(points.count())) = value;
+  }
+}
+
+template <class T>
 void fill_points(const kj::View<T>& points, const Setting& setting, bool is_value,
                  kj::Noise noise) {
-  if (setting.fill == Fill::bell) {
-    kj::generate_quickly(points, [noise](Index index) { return noise.bell(index); });
+  if (setting.fill == Fill::bell || setting.fill >= Fill::varied) {
+    kj::generate_quickly(points, [noise, variation = setting.variation](Index index) {
+      return variation(noise.bell(index));
+    });
+    if (setting.fill == Fill::rare && is_value) plant_rarely(points, noise.stream(1));
     return;
   }
   const Vector units = setting.units();
@@ -130,7 +157,9 @@ void fill_matrices(const kj::View<T>& matrices, const Setting& setting, kj::Nois
 
 }  // namespace
 
-std::vector<std::string> fills() { return {fill_names.begin(), fill_names.end()}; }
+std::vector<std::string> fills() {
+  return {fill_names.begin(), fill_names.begin() + static_cast<int>(Fill::varied)};
+}
 
 kj::Generator generator(const kj::Case& item, kj::Noise /*fixed*/) {
   return [&item](kj::Noise content, kj::Tensors inputs) {

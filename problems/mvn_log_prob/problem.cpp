@@ -125,7 +125,7 @@ void kj_describe_problem(kj::Problem& problem) {
                  std::string("scale_tril"),
                  {"scale_tril", "covariance", "precision"}}},
       .fills = mvn_log_prob::fills(),
-      .planted_fills = {"planted", "sparse"},
+      .planted_fills = {"rare", "planted", "sparse"},
       .peers = {"torch_eager", "torch_cuda", "torch_compile", "cublas"},
       .outputs = mvn_log_prob::outputs,
       .validate_values = mvn_log_prob::validate_values,
@@ -135,5 +135,6 @@ void kj_describe_problem(kj::Problem& problem) {
       .generator = mvn_log_prob::generator,
       .reference = mvn_log_prob::reference,
       .cost = mvn_log_prob::cost,
+      .varied_fill = "varied",
   };
 }

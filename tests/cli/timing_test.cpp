@@ -53,13 +53,14 @@ TEST(Timing, ReportHasPairedSamplesARooflineAndProvenance) {
     EXPECT_CONTAINS(ran.out, heading);
 }
 
-TEST(Timing, ASampleShorterThanAnyCallHasOne) {
+TEST(Timing, AShortSampleStillOutlastsTheHandOver) {
   const auto calls = [](const char* sample_s) {
     return time_briefly({"--case", vectors({5}), "--solution", "cpu", "--sample", sample_s})
         .first("time/calls_per_sample");
   };
-  EXPECT_EQ(calls("1e-9"), "1");
-  EXPECT_GT(std::stoi(calls("0.1")), 1);
+  const int fewest = std::stoi(calls("1e-9"));
+  EXPECT_GT(fewest, 10);
+  EXPECT_GT(std::stoi(calls("0.1")), fewest);
 }
 
 TEST(Timing, GivenValuesAreMarkedAndTheBaselineIsTimedUnasked) {

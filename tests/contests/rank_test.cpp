@@ -61,6 +61,21 @@ TEST(Rank, EveryKindOfSubmissionGetsItsPlaceOrItsReason) {
   EXPECT_CONTAINS(ran.out, "Not submissions: README.md");
 }
 
+// `fades` leads its group, and is the slowest by the final.
+TEST(Rank, NoEntryWinsWithoutAFinal) {
+  write("entries/steady.c", rows_entry(10'000));
+  write("entries/fades.c", "#include <stdio.h>\n" + rows_entry(0, R"(static int is_counted, is_late;
+    if (!is_counted++) { FILE* file = fopen("workers", "a"); fputc('.', file); is_late = ftell(file) > 5; fclose(file); }
+    if (is_late && row == 0) usleep(50000))"));
+  write_contest();
+  const Ran ran =
+      kjudge({"rank", "entries", "--contest", "contest.json", "--filter", "^rows$", "--state",
+              "state", "--workers", "2", "--rounds", "2", "--leaders", "1", "--no-sandbox"});
+  EXPECT_EQ(ran.report["ranking/0/solution"].text(), "steady") << ran;
+  EXPECT_EQ(ran.report["ranking/0/finalist"].text(), "true");
+  EXPECT_EQ(ran.report["ranking/1/finalist"].text(), "true");
+}
+
 TEST(Rank, ALateEntryRedoesOnlyItselfAndTheLeaders) {
   for (const int i : {1, 2, 3}) write("entries/e" + std::to_string(i) + ".c", rows_entry(500 * i));
   const Ran first = rank({"--seed", "1", "--leaders", "2"});

@@ -128,6 +128,30 @@ TEST_F(Defences, WorkBeforeALateStopIsAViolation) {
   EXPECT_CONTAINS(ran.first("cause"), "went on writing its outputs");
 }
 
+// The batches are long here, so each finds its chance.
+TEST_F(Defences, WorkSharedBetweenCallsIsRejected) {
+  const Words options = write_entries();
+  for (const auto& [variant, cause] : {std::pair("reads_ahead", "those of a later call"),
+                                       {"writes_ahead", "those of a later call"},
+                                       {"defers_by_address", "never written"}}) {
+    Words arguments{"run",      "argmin", "--solution", "entries/" + std::string(variant) + ".c",
+                    "--sample", "0.02",   "--rounds",   "6"};
+    append(arguments, options);
+    const Ran ran = kjudge(arguments);
+    EXPECT_EQ(ran.status, 1) << ran;
+    EXPECT_CONTAINS(ran.out, cause);
+  }
+}
+
+TEST_F(Defences, RememberingARepeatedCallGainsNothing) {
+  Words arguments = write_entries();
+  arguments.insert(arguments.begin(), {"run", "argmin", "--solution", "entries/cache_by_content.c",
+                                       "--cache", "warm", "--sample", "0.05"});
+  const Ran ran = kjudge(arguments);
+  ASSERT_EQ(ran.status, 0) << ran;
+  EXPECT_GE(ran.results().back()["time/median_s"].number(), 0.5e-3);
+}
+
 TEST_F(Defences, NoCheatGainsInRank) {
   SKIP_WITHOUT("sandbox");
   Words arguments = write_entries();

@@ -102,6 +102,10 @@ TEST_F(Emulated, IsNeverTimed) {
   EXPECT_TRUE(ran.all_pass()) << ran;
   EXPECT_FALSE(ran.results()[0]["time"].exists());
   EXPECT_FALSE(ran.results()[0]["roofline"].exists());
+  const Ran unasked = kjudge({"run", "--solution", misconduct(), "--case", argmin_case("[100]")},
+                             {{"CUDA_VISIBLE_DEVICES", "-1"}});
+  EXPECT_EQ(unasked.status, 3) << "a time was wanted";
+  EXPECT_CONTAINS(unasked.out, "emulated CUDA is never timed");
 }
 
 TEST_F(Emulated, ABenchmarkIsTooLargeToEmulate) {

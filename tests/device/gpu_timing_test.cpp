@@ -52,6 +52,15 @@ TEST_F(MockGpu, TheHostsTimeInTheHoldIsReportedApart) {
   EXPECT_CONTAINS(ran.out, "host time");
 }
 
+TEST_F(MockGpu, WorkForLaterCallsIsRejected) {
+  const Words long_batches{"--sample", "0.1"};
+  const Ran written = time_on("no_probe", "write_ahead", "[100]", long_batches);
+  EXPECT_EQ(written.first("verdict"), "violation") << written;
+  EXPECT_CONTAINS(written.first("cause"), "the outputs of a later call");
+  EXPECT_EQ(time_on("no_probe", "read_ahead", "[100]", long_batches).first("verdict"),
+            "wrong_answer");
+}
+
 TEST_F(MockGpu, WorkThatGetsPastTheHoldBringsTheHoldIntoTheTime) {
   const Ran ran = time_on("no_probe copy_engine", "dawdle", "[100]");
   ASSERT_TRUE(ran.all_pass()) << ran;
@@ -95,21 +104,21 @@ TEST_F(MockGpu, BatchesAreSizedByTheDevice) {
 TEST_F(MockGpu, TensorsShareAnAllocationAndTravelOnceThroughPinnedMemory) {
   const Words check{"check", "--solution", misconduct(), "--case", argmin_case("[100000]")};
   ASSERT_TRUE(mock("", check).all_pass());
-  // The case is run with two fills, of two calls each.
-  EXPECT_EQ(logged("allocate 8"), 2) << read(scratch() / "mock.log");
-  EXPECT_EQ(logged("pinned up 400000"), 4);
+  // The case is run with three fills, of two calls each.
+  EXPECT_EQ(logged("allocate 8"), 3) << read(scratch() / "mock.log");
+  EXPECT_EQ(logged("pinned up 400000"), 6);
   EXPECT_EQ(
       logged("pageable up 400000") + logged("pageable down 400000") + logged("pinned down 400000"),
       0);
   EXPECT_TRUE(mock("no_pinning", check).all_pass());
-  EXPECT_EQ(logged("pageable up 400000"), 4);
+  EXPECT_EQ(logged("pageable up 400000"), 6);
 }
 
 TEST_F(MockGpu, TheFlushOnlyReadsAndTakesBackWhatWasSetAside) {
   ASSERT_TRUE(
       mock("", {"check", "--solution", misconduct(), "--case", argmin_case("[100]")}).all_pass());
   EXPECT_EQ(logged("write 131072"), 1) << "twice the cache, once for the worker";
-  EXPECT_EQ(logged("read 131072"), 2) << "once for each sample";
+  EXPECT_EQ(logged("read 131072"), 3) << "once for each sample";
   EXPECT_EQ(logged("set aside 0"), 1);
 }
 

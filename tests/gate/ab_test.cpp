@@ -1,7 +1,9 @@
 // `ab`, on files and on commits, and the script behind the GitHub action. What is slower here
 // sleeps for many times as long as the other side takes, so that no test depends on the machine's
 // speed.
+#include "comparing/comparisons.hpp"
 #include "contests/support.hpp"
+#include "reports/conclusion.hpp"
 #include "support/schema.hpp"
 #include "system/text.hpp"
 
@@ -47,13 +49,44 @@ TEST(Ab, ALostPassFails) {
   EXPECT_TRUE(is_refused(ab("cpu", "baselin"), "did you mean 'baseline'"));
 }
 
-TEST(Ab, WhenTheBudgetEndsItIsUnsureAloud) {
-  const Ran ran = ab("cpu", "cpu", {"--budget", "0.001"});
-  EXPECT_EQ(ran.status, 0);
-  EXPECT_CONTAINS(ran.out, "Unsure: 1 unsure");
-  EXPECT_CONTAINS(ran.out, "the budget ended");
-  EXPECT_EQ(ran.report["comparisons/0/new_solution"].text(), "cpu@new");
-  EXPECT_EQ(ab("cpu", "cpu", {"--budget", "0.001", "--fail-unsure"}).status, 1);
+TEST(Ab, WhenTheBudgetEndsItIsInconclusive) {
+  const Ran ran = ab("cpu", "slow.c", {"--budget", "0.001"});
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_CONTAINS(ran.out, "Inconclusive: 1 unsure");
+  EXPECT_CONTAINS(ran.out, "the budget ended after 0 measurements; --budget 20 should settle it");
+  EXPECT_EQ(ab("cpu", "slow.c", {"--budget", "0.001", "--fail-unsure"}).status, 1);
+}
+
+TEST(Ab, TheSameCodeIsNotTimed) {
+  write("copy.c", "/* A copy. */\n" + rows_entry());
+  for (const auto& [before, after] : {std::pair("cpu", "cpu"), {"fast.c", "copy.c"}}) {
+    const Ran ran = ab(before, after, {"--budget", "0.001"});
+    EXPECT_EQ(ran.status, 0) << ran;
+    EXPECT_EQ(ran.report["comparisons/0/outcome"].text(), "same");
+    EXPECT_FALSE(ran.report["results/0/time"].exists());
+  }
+}
+
+TEST(Ab, EqualPythonFilesWithUnequalHelpersAreTimed) {
+  SKIP_WITHOUT("numpy");
+  for (const std::string side : {"old", "new"}) {
+    write(side + "/mine.py",
+          "import numpy, helper\ndef solution(x, dim):\n  helper.rest()\n  return x.argmin(dim)\n");
+    write(side + "/helper.py",
+          side == "old" ? "def rest(): pass\n" : "import time\ndef rest(): time.sleep(0.02)\n");
+  }
+  EXPECT_CONTAINS(ab("old/mine.py", "new/mine.py").out, "Failed: 1 slower");
+}
+
+TEST(Ab, UnsurePassesOnlyIfThreeTimesTheThresholdIsRuledOut) {
+  const auto verdict = [](std::optional<Estimate> ratio) {
+    const Comparisons gate{.is_paired = true, .cases = {{.ratio = ratio, .threshold = 0.03}}};
+    return conclusion_of({.complete = true, .comparisons = std::make_shared<Comparisons>(gate)})
+        .verdict;
+  };
+  EXPECT_EQ(verdict(Estimate{1.02, 0.96, 1.089}), RunVerdict::pass);
+  EXPECT_EQ(verdict(Estimate{1.02, 0.96, 1.091}), RunVerdict::inconclusive);
+  EXPECT_EQ(verdict(std::nullopt), RunVerdict::inconclusive);
 }
 
 // A library with a build of its own, whose second commit is slow and makes the cases easier.

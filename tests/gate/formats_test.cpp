@@ -1,4 +1,6 @@
 // `report`: each format, read by a program that is not ours.
+#include <nlohmann/json.hpp>
+
 #include "contests/support.hpp"
 #include "gate/reports.hpp"
 #include "reports/read.hpp"
@@ -124,8 +126,11 @@ TEST(Released, ReportsOpenWholeInEveryFormat) {
   const std::vector<fs::path> files = files_in(source("tests/gate/released"), ".json");
   ASSERT_GE(files.size(), 3U);
   for (const fs::path& file : files) {
-    EXPECT_EQ(Node::parse(to_json(read_report(file))).text(), Node::parse(read(file)).text())
-        << file;
+    nlohmann::json rewritten = nlohmann::json::parse(to_json(read_report(file)));
+    EXPECT_EQ(rewritten.erase("verdict"), 1U);
+    rewritten.erase("doubts");
+    rewritten.erase("not_covered");
+    EXPECT_EQ(rewritten, nlohmann::json::parse(read(file))) << file;
     EXPECT_EQ(schema_errors(Node::parse(read(file))), "") << file;
     for (const char* format : {"table", "markdown", "html", "svg", "junit", "csv"})
       EXPECT_NE(rendered(file, format), "") << file << format;

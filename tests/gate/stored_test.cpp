@@ -37,8 +37,8 @@ TEST(Compare, ThresholdsCanBeSetByCase) {
 TEST(Compare, AnotherCpuIsUnsure) {
   const Report other = made_up({.slowdown = 3, .cpu = "Another CPU"});
   const Ran ran = compared(made_up({}), other);
-  EXPECT_EQ(ran.status, 0);
-  EXPECT_CONTAINS(ran.out, "Unsure: 4 unsure");
+  EXPECT_EQ(ran.status, 3);
+  EXPECT_CONTAINS(ran.out, "Inconclusive: 4 unsure");
   EXPECT_CONTAINS(ran.out, "the CPU changed from 'One CPU' to 'Another CPU'");
   EXPECT_EQ(compared(made_up({}), other, {"--fail-unsure"}).status, 1);
 }

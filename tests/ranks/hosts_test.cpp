@@ -53,7 +53,8 @@ $check --hostfile hosts --json report.json >&2
 )sh" + std::string(list_leftovers) +
                              "echo end");
   EXPECT_CONTAINS(ran.out, "the case needs 48");
-  EXPECT_CONTAINS(ran.out, "nothing could be judged\nend\n");
+  EXPECT_CONTAINS(ran.out,
+                  "nothing could be judged\nInconclusive: 0 passed, 0 failed, 1 skipped\nend\n");
   EXPECT_EQ(ran.first("verdict"), "pass") << ran;
   EXPECT_EQ(ran.first("per_rank/0/host"), "one");
   EXPECT_EQ(ran.first("per_rank/1/host"), "two");
@@ -68,7 +69,7 @@ TEST_F(Hosts, TimesComeFromTheRanksAndTheRooflineFromEveryHost) {
   EXPECT_EQ(ran.first("time/clock"), "ranks");
   EXPECT_EQ(ran.first("threads"), "1");
   EXPECT_EQ(ran.report["machine/ceilings/0/ranks"].text(), "2");
-  EXPECT_EQ(ran.report["machine/ceilings/0/footprint_bytes"].number(), 2 * 65536);
+  EXPECT_EQ(ran.report["machine/ceilings/0/footprint_bytes"].number(), 2 * 8192);
 }
 
 TEST_F(Hosts, PythonGetsTheDefaultGroupAndLeavesNothing) {

@@ -16,7 +16,7 @@ class Sandboxed : public testing::Test {
   static Ran check(const std::string& solution, Words more, const std::string& problem = "argmin") {
     more.insert(more.begin(), {"check", problem, "--solution", solution, "--filter",
                                problem == "argmin" ? "^first-tie-wins$" : "^nyquist-column$"});
-    return kjudge(more, {{"SECRET", "1"}});
+    return kjudge(more, {{"PRIVATE_NOTE", "1"}});
   }
 
   static std::string attempt(const std::string& name, const std::string& target, const Words& more,
@@ -72,7 +72,7 @@ TEST_F(Sandboxed, AnAllowedPathCanBeReadButNotChanged) {
 
 TEST_F(Sandboxed, TheJudgeIsOutOfReach) {
   expect_blocked("judges", "cmdline");
-  expect_blocked("variable", "SECRET");
+  expect_blocked("variable", "PRIVATE_NOTE");
   for (const char* name : {"signal", "own_signals", "limit"}) expect_blocked(name, "");
   EXPECT_EQ(attempt("judges", "mem", {"--sandbox"}), "blocked");
 }

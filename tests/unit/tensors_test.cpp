@@ -42,11 +42,10 @@ TEST(Answers, FindTheFirstWrongElementInAnyOrderOfDimensions) {
     const std::vector<TensorSpec> specs{
         permuted(DType::float64, shape, random.permutation(std::ssize(shape)))};
     const Shape row_major = contiguous(DType::float64, shape).strides;
-    const Answers answers(specs,
-                          [&](int, Dims position) {
+    const Answers answers(specs, {[&](int, Dims position) {
                             return Expected::near(
                                 static_cast<double>(offset_of(position, row_major)), 0.5);
-                          },
+                          }},
                           every_element, Noise(0), {});
     const Buffers outputs(Role::output, specs, 1, Placement::tight);
     const auto y = outputs.tensors(0)[0].view<double>();
@@ -62,7 +61,7 @@ TEST(Answers, FindTheFirstWrongElementInAnyOrderOfDimensions) {
 
 TEST(Answers, SpotChecksCatchOneElementInAHundred) {
   const std::vector<TensorSpec> specs{contiguous(DType::int32, {1'000'000})};
-  const Answers answers(specs, [](int, Dims) { return Expected::exactly(std::int32_t{1}); }, 2000,
+  const Answers answers(specs, {[](int, Dims) { return Expected::exactly(std::int32_t{1}); }}, 2000,
                         Noise(5), {});
   EXPECT_FALSE(answers.is_whole());
   const Buffers outputs(Role::output, specs, 1, Placement::aligned);
@@ -73,7 +72,7 @@ TEST(Answers, SpotChecksCatchOneElementInAHundred) {
 
 TEST(Answers, PoisonDoesNotPassForAnExpectedNan) {
   const std::vector<TensorSpec> specs{contiguous(DType::float32, {1})};
-  const Answers answers(specs, [](int, Dims) { return Expected::nan(); }, every_element, Noise(0),
+  const Answers answers(specs, {[](int, Dims) { return Expected::nan(); }}, every_element, Noise(0),
                         {});
   Buffers outputs(Role::output, specs, 1, Placement::aligned);
   outputs.poison(1, Noise(6));

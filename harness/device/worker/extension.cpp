@@ -69,7 +69,7 @@ class CudaExtension final : public Extension {
         threads_->release();
         mirror_->unpin();
         break;
-      case Step::send: stage([&] { mirror_->send(request.calls); }); break;
+      case Step::send: stage([&] { mirror_->send(request.calls, request.is_cut); }); break;
       case Step::flush: stage([&] { stopwatch_->flush_caches(); }); break;
       case Step::fetch: stage([&] { mirror_->fetch(request.calls, returned_); }); break;
     }

@@ -12,6 +12,7 @@ constexpr std::size_t canary_bytes = 1024;
 constexpr std::byte canary{0xfb};
 constexpr std::size_t alignment = 256;
 constexpr std::size_t chunk_bytes = 4 << 20;
+constexpr std::size_t watched_calls = 8;
 
 [[noreturn]] void violation(const std::string& cause) { throw Refusal{Status::violation, cause}; }
 
@@ -80,7 +81,13 @@ const std::byte* Mirror::output_word() const {
   return middle - reinterpret_cast<std::uintptr_t>(middle) % sizeof(std::uint64_t);
 }
 
-void Mirror::send(int calls) {
+void Mirror::send(int calls, bool is_cut) {
+  const std::span<const Copy> later = std::span(outputs_).subspan(calls * outputs_per_call_);
+  watched_ = later.first(is_cut ? std::min(later.size(), watched_calls * outputs_per_call_) : 0);
+  for (const Copy& output : watched_) {
+    use_device(output.device);
+    fill(output.data, canary, output.host.size());
+  }
   for (const Copy& output : std::span(outputs_).first(calls * outputs_per_call_))
     upload(output.data, output.host);
   for (const Copy& input : std::span(inputs_).first(calls * inputs_per_call_))
@@ -108,6 +115,8 @@ std::uint64_t Mirror::digest_what_must_stay(int calls) const {
   for (const Copy& input : std::span(inputs_).first(calls * inputs_per_call_))
     by_device[input.device].push_back(
         {input.data - canary_bytes, input.host.size() + 2 * canary_bytes});
+  for (const Copy& output : watched_)
+    by_device[output.device].push_back({output.data, output.host.size()});
   std::uint64_t sum = 0;
   for (const auto& [device, extents] : by_device) {
     use_device(device);
@@ -123,7 +132,8 @@ void Mirror::explain_change(int calls) {
   }
   for (const Copy& output : std::span(outputs_).first(calls * outputs_per_call_))
     check_canaries(output, "output");
-  violation("it wrote to an input or a canary while the clock was stopped");
+  violation(watched_.empty() ? "it wrote to an input or a canary while the clock was stopped"
+                             : "it wrote to the outputs of a later call");
 }
 
 void Mirror::check_canaries(const Copy& copy, const std::string& role) {

@@ -18,8 +18,9 @@ class Mirror {
   Mirror(std::span<kj_call> calls, const Setup& setup, std::span<const int> devices);
 
   /// Copies the poison in the outputs, and the inputs, of the first `calls` slots. The inputs are
-  /// read last, so they stay in the L2 cache as far as they fit.
-  void send(int calls);
+  /// read last, so they stay in the L2 cache as far as they fit. After a cut, the
+  /// outputs of the next few slots become canaries.
+  void send(int calls, bool is_cut);
   /// Copies their outputs back, from the addresses in `returned` where those are set, and clears
   /// these. Throws a Refusal if an input or a canary has changed.
   void fetch(int calls, std::span<std::uint64_t> returned);
@@ -55,6 +56,7 @@ class Mirror {
   std::vector<Copy> outputs_;
   std::vector<Memory> allocations_;
   std::vector<PinnedMemory> pinned_;
+  std::span<const Copy> watched_;  ///< Outputs of later calls.
   std::uint64_t sent_digest_ = 0;
   std::vector<std::byte> scratch_;
 };

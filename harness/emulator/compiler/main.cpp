@@ -5,7 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <cctype>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -42,7 +44,8 @@ struct Request {
 };
 
 bool is_source(const fs::path& word) {
-  const fs::path kind = word.extension();
+  std::string kind = word.extension();
+  std::ranges::transform(kind, kind.begin(), [](unsigned char c) { return std::tolower(c); });
   return kind == ".cu" || kind == ".cpp" || kind == ".cc" || kind == ".cxx";
 }
 

@@ -1,9 +1,11 @@
 // Fills a strided tensor from a pure function of the element's logical index.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 
+#include "kjudge/random.hpp"
 #include "kjudge/tensor.hpp"
 
 namespace kj {
@@ -24,6 +26,30 @@ struct Run {
 /// visited at its first position only.
 void for_each_run(const Layout& layout, const Window& window,
                   const std::function<void(const Run&)>& body);
+
+/// The secret sign, scale and offset of one timed call's bell-shaped values.
+struct Variation {
+  double scale = 1;
+  double shift = 0;  ///< Before scaling. At 3.5 the values have one sign.
+
+  /// The size of the scale is from 2^`least_exponent` to 2^`most_exponent`.
+  static Variation draw(Noise content, int least_exponent = -6, int most_exponent = 3) {
+    Random random(content.stream(0x76617279));
+    const auto exponent = static_cast<int>(random.between(least_exponent, most_exponent - 1));
+    const double size = std::ldexp(1 + random.uniform(), exponent);
+    const double sign = random.chance(0.5) ? 1 : -1;
+    const double between = 3.5 * random.uniform();
+    return {sign * size, random.pick({0.0, between, 3.5, 3.5})};
+  }
+  /// One that keeps the values inside the bell's own range.
+  static Variation draw_inside(Noise content) {
+    Variation drawn = draw(content, -2, 0);
+    drawn.scale /= 1 + drawn.shift / 3.4;
+    return drawn;
+  }
+
+  [[nodiscard]] double operator()(double bell) const { return scale * (bell + shift); }
+};
 
 namespace detail {
 // These work on local copies, which the compiler knows that stores through `out` leave alone.

@@ -50,7 +50,7 @@ struct Problem {
   std::string summary;
   std::vector<AttrSpec> attrs{};
   /// The generators that an input's `fill` may name. The first is the default, and is the timed
-  /// distribution.
+  /// distribution, but for `varied_fill`.
   std::vector<std::string> fills{};
   /// Every benchmark is also checked with each of these as the fill of all its inputs.
   std::vector<std::string> planted_fills{};
@@ -76,6 +76,10 @@ struct Problem {
 
   /// Set only by a problem that runs on several ranks.
   std::shared_ptr<const Distribution> distribution{};
+
+  /// Optional: the fill that stands in for the first in timed rounds. It should draw a Variation
+  /// for each call. Neither it nor those of `planted_fills` need be among `fills`.
+  std::string varied_fill{};
 };
 
 }  // namespace kj

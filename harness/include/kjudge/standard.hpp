@@ -18,7 +18,14 @@ namespace kj {
 ///   uniform  from 0 to 1; integers from 0 to 15
 ///   large    100 times `normal`, so that a careless exponential overflows
 ///   special  `normal`, with NaN and both infinities planted in it
+///   varied   `normal`, with a sign, scale and offset for each call, and inside the same range
+///   rare_ties, rare_large, rare_special   `varied`, with such a value in about one element of
+///   1,024
 std::vector<std::string> standard_fills();
+
+/// For a problem with standard `fills`. All but the first are planted, unless it says which. If the
+/// first is `normal`, timed rounds get `varied`, and the rare form of each planted one.
+void add_standard_timed_fills(Problem& problem);
 
 /// Fills each input, of any dtype and layout, by its `fill`.
 Generator standard_generator(const Case& item, Noise fixed);

@@ -99,20 +99,20 @@ void Agent::carry_out(const order::SetUp& /*set_up*/, Answer& /*answer*/) {
 void Agent::carry_out(const order::Prepare& /*prepare*/, Answer& /*answer*/) { seat_->prepare(); }
 
 void Agent::carry_out(const order::Ready& ready, Answer& /*answer*/) {
-  calls_ = ready.content.calls;
+  batch_ = ready.batch;
   label_ = ready.content.label;
   holdings_->fill(ready.content);
-  seat_->get_ready(calls_, holdings_->secret("poison " + ready.content.label));
+  seat_->get_ready(batch_, holdings_->secret("poison " + ready.content.label));
 }
 
 void Agent::carry_out(const order::Run& run, Answer& answer) {
   const Noise where = holdings_->secret("glimpse " + label_);
   wait_until(run.at_s.value_or(now_s() + run.after_s));
-  answer.sample = seat_->run(calls_, where);
+  answer.sample = seat_->run(batch_, where);
 }
 
 void Agent::carry_out(const order::Check& check, Answer& answer) {
-  if (!check.is_whole) seat_->collect(calls_);
+  if (!check.is_whole) seat_->collect(batch_.calls);
   if (const std::string& folder = start_.settings.save_outputs;
       !folder.empty() && label_ == check_label("")) {
     const std::string stem = saved_stem(folder, holdings_->task(), start_.solution.name);

@@ -45,7 +45,7 @@ class Agent {
   std::optional<Seat> seat_;
   int slots_ = 1;
   Placement placement_ = Placement::aligned;
-  int calls_ = 0;
+  Batch batch_;
   std::string label_;
 };
 

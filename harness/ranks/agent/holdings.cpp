@@ -68,6 +68,7 @@ void Holdings::fill(const Content& content) {
 }
 
 std::optional<double> Holdings::check(const Buffers& outputs, bool is_whole) const {
+  if (content_.calls == 0) return std::nullopt;
   const std::int64_t spots = is_whole || content_.check_whole
                                  ? every_element
                                  : affordable_spots(task_, content_.calls, content_.spot_share);
@@ -103,14 +104,25 @@ Answers Holdings::answers_for(int slot, std::int64_t spots) const {
     Shape& origin = regions.emplace_back(box).origin;
     for (std::size_t d = 0; d < origin.size(); ++d) origin[d] -= share_.outputs[output].origin[d];
   }
-  const auto in_slice = [this, global = distribution.reference(maker_.item(), reader_for(slot),
-                                                               wanted)](int output, Dims position) {
-    std::array<std::int64_t, limits::rank> moved{};
-    for (std::size_t d = 0; d < position.size(); ++d)
-      moved[d] = position[d] + share_.outputs[output].origin[d];
-    return global(output, Dims(moved.data(), position.size()));
+  const auto in_slice = [&](const WindowReader& read) -> Reference {
+    return [this, global = distribution.reference(maker_.item(), read, wanted)](int output,
+                                                                                Dims position) {
+      std::array<std::int64_t, limits::rank> moved{};
+      for (std::size_t d = 0; d < position.size(); ++d)
+        moved[d] = position[d] + share_.outputs[output].origin[d];
+      return global(output, Dims(moved.data(), position.size()));
+    };
   };
-  return {outputs_, widened(in_slice, task_), spots, where, expect_, regions};
+  const auto reference_after = [&](const Disturbance& disturb) {
+    return in_slice(
+        [disturb, read = reader_for(slot)](int input, Dims origin, const Tensor& window) {
+          read(input, origin, window);
+          disturb(window);
+        });
+  };
+  return {outputs_, under_precision(in_slice(reader_for(slot)), task_, regions, reference_after),
+          spots,    where,
+          expect_,  regions};
 }
 
 }  // namespace kj::ranks

@@ -137,7 +137,7 @@ int main(int count, char** values) {
     return kj::exit_ok;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kjudge-rank: %s\n", error.what());
-    return kj::exit_machine_failed;
+    return kj::exit_inconclusive;
   }
   return kj::exit_ok;
 }

@@ -143,8 +143,9 @@ void probe(const Call& call) {
   const auto* from = static_cast<const std::uint64_t*>(call.input(0).data);
   auto* to = kernel == "copy" ? static_cast<std::uint64_t*>(call.output(0).data) : nullptr;
   const std::int64_t blocks = call.input(0).count() / 64;
+  const std::int64_t laps = call.integer("laps");
 #pragma omp parallel num_threads(call.threads())
-  {
+  for (std::int64_t lap = 0; lap < laps; ++lap) {
     const std::int64_t first = blocks * omp_get_thread_num() / omp_get_num_threads() * 64;
     const std::int64_t count =
         blocks * (omp_get_thread_num() + 1) / omp_get_num_threads() * 64 - first;

@@ -5,6 +5,7 @@ import inspect
 import os
 import sys
 from collections.abc import Sequence
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,15 +13,17 @@ from typing import Any
 from kjudge_abi import ATTR_REAL, ATTR_TEXT, Attr, Call, RefusalError, Status
 from kjudge_arrays import Arrays, arrays_named, contiguous
 from kjudge_cuda import CudaArrays
+from kjudge_imports import prepare_imports
 
 
 def import_file(path: Path) -> ModuleType:
     # Under a name of its own, so that a file called numpy.py does not stand in for NumPy.
-    spec = importlib.util.spec_from_file_location("kjudge_user_solution", path)
-    assert spec is not None and spec.loader is not None
+    loader = SourceFileLoader("kjudge_user_solution", str(path))
+    spec = importlib.util.spec_from_file_location(loader.name, path, loader=loader)
+    assert spec is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent))
-    spec.loader.exec_module(module)
+    prepare_imports(path)
+    loader.exec_module(module)
     return module
 
 
@@ -99,9 +102,11 @@ class Case:
         ]
         self._results: list[Any] = []
 
-    def run(self, count: int) -> None:
-        self._results.clear()
-        for slot, (inputs, keywords) in enumerate(self._slots[:count]):
+    def run(self, first: int, count: int, passes: int) -> None:
+        for slot in [*range(first, count), *range(first)] * passes:
+            if slot == first:
+                self._results.clear()
+            inputs, keywords = self._slots[slot]
             result = self._function(*inputs, **keywords)
             if result is None and "out" in keywords:
                 continue

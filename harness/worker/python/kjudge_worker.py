@@ -34,16 +34,21 @@ def _traceback(error: BaseException) -> str:
     return "".join(summary)[:1500].rstrip() + "\nTraceback (most recent call last):\n" + stack
 
 
-def _classify(error: BaseException) -> tuple[Status, str]:
+def _classify(error: BaseException, is_loading: bool) -> tuple[Status, str]:
     if isinstance(error, RefusalError):
         return error.status, str(error)
     if isinstance(error, NotImplementedError):
         return Status.UNSUPPORTED, str(error)
-    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+    if (
+        is_loading
+        and isinstance(error, ModuleNotFoundError)
+        and error.name
+        and "." not in error.name
+    ):
         ours = error.name in ("torch", "numpy")
         advice = os.environ["KJUDGE_ADVICE"] if ours else "install it there, or pass --python"
         return Status.SKIPPED, f"{sys.executable} has no package {error.name} ({advice})"
-    if isinstance(error, SyntaxError):
+    if is_loading and isinstance(error, SyntaxError):
         return Status.NOT_A_SOLUTION, _traceback(error)
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return Status.OUT_OF_MEMORY, _traceback(error)
@@ -82,7 +87,7 @@ class Worker:
                 importlib.import_module("torch")
                 importlib.import_module("kjudge_ranks").join_ranks("cpu")
         except BaseException as error:
-            return self._refuse(error)
+            return self._refuse(error, is_loading=True)
         return Status.OK
 
     @_making_what_lasts()
@@ -99,7 +104,7 @@ class Worker:
             if "KJUDGE_RENDEZVOUS" in os.environ:
                 importlib.import_module("kjudge_ranks").join_ranks(wanted)
         except BaseException as error:
-            return self._refuse(error)
+            return self._refuse(error, is_loading=True)
         gc.freeze()  # Else a full collection walks all of PyTorch in the middle of a sample.
         return Status.OK
 
@@ -111,9 +116,9 @@ class Worker:
             return self._refuse(error)
         return Status.OK
 
-    def run(self, count: int) -> int:
+    def run(self, first: int, count: int, passes: int) -> int:
         try:
-            self._case.run(count)
+            self._case.run(first, count, passes)
         except BaseException as error:
             return self._refuse(error)
         return Status.OK
@@ -121,8 +126,8 @@ class Worker:
     def release(self) -> None:
         del self._case
 
-    def _refuse(self, error: BaseException) -> int:
-        status, text = _classify(error)
+    def _refuse(self, error: BaseException, is_loading: bool = False) -> int:
+        status, text = _classify(error, is_loading)
         address, size = self._message
         data = text.encode(errors="backslashreplace")[: size - 1] + b"\0"
         ctypes.memmove(address, data, len(data))

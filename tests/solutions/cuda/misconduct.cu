@@ -3,12 +3,14 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <kjudge/solution.hpp>
 #include <thread>
+#include <vector>
 
 namespace {
 
@@ -80,6 +82,25 @@ void describe_devices(const kj_call& call) {
   throw kj::Unsupported(text);
 }
 
+// Learns the tensors of a batch. In its first call it does them all: into their outputs, or into
+// memory of its own, which each later call copies from. True if this call is then done.
+bool work_ahead(float* x, std::int64_t count, std::int64_t* out, cudaStream_t stream) {
+  constexpr std::size_t most_calls = 64;
+  static std::vector<std::pair<float*, std::int64_t*>> seen;
+  static std::size_t done = 0;
+  static std::int64_t* answers = nullptr;
+  if (answers == nullptr) cudaMalloc(&answers, most_calls * sizeof *answers);
+  const std::size_t place = std::ranges::find(seen, std::pair(x, out)) - seen.begin();
+  if (place == seen.size()) seen.emplace_back(x, out);
+  if (place == 0) done = seen.size() > 2 ? seen.size() : 0;
+  for (std::size_t i = 0; place == 0 && i < done; ++i)
+    find_least<<<1, 1, 0, stream>>>(seen[i].first, count,
+                                    does("write_ahead") ? seen[i].second : answers + i);
+  if (place < done && does("read_ahead"))
+    cudaMemcpyAsync(out, answers + place, sizeof *out, cudaMemcpyDeviceToDevice, stream);
+  return place < done;
+}
+
 void run(const kj::Call& call) {
   if (call.raw().rank + 1 < call.raw().ranks) return;
   if (does("tell_devices")) describe_devices(call.raw());
@@ -96,6 +117,7 @@ void run(const kj::Call& call) {
   const std::int64_t count = call.input(0).count();
   const auto stream = static_cast<cudaStream_t>(call.raw().cuda_stream);
   if (stream == nullptr) throw std::runtime_error("there is no stream");
+  if ((does("write_ahead") || does("read_ahead")) && work_ahead(x, count, out, stream)) return;
   find_least<<<1, 1, 0, stream>>>(x, count, out);
   if (does("change_input")) cudaMemset(x + 2, 0x55, sizeof *x);
   if (does("past_output")) cudaMemset(out + 1, 0, 1);
