@@ -1,18 +1,19 @@
 """Measures how often the gate is wrong, with real kernels. See docs/regressions.md.
 
-Both sides are one shipped kernel behind slowed.c, which makes the slow side take 5% longer.
+Both sides are one shipped kernel behind slowed.c, which makes the slow side take 5% longer. The
+other new side differs from the old in its code, but not in its speed.
 """
 
 import argparse
 import collections
-import contextlib
 import json
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
+
+from measure_timing import spinning
 
 ROOT = Path(__file__).resolve().parent.parent
 KJUDGE = ROOT / "build/bin/kjudge"
@@ -28,25 +29,14 @@ def build(folder: Path, name: str, problem: str, share: float) -> Path:
     return built
 
 
-@contextlib.contextmanager
-def neighbour(is_busy: bool) -> Iterator[None]:
-    spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"]) if is_busy else None
-    try:
-        yield
-    finally:
-        if spinner:
-            spinner.kill()
-            spinner.wait()
-
-
 def gate(arguments: list[object]) -> str:
     """What one run of `ab` or `compare` comes to."""
     ran = subprocess.run([KJUDGE, *map(str, arguments), "--json", "-"], capture_output=True)
-    if ran.returncode > 1:
+    if not ran.stdout:
         sys.exit(ran.stderr.decode())
     outcomes = {one["outcome"] for one in json.loads(ran.stdout)["comparisons"]}
-    if ran.returncode == 1:
-        return "exit 1"
+    if ran.returncode != 0:
+        return f"exit {ran.returncode}"
     return "faster" if "faster" in outcomes else "unsure" if "unsure" in outcomes else "same"
 
 
@@ -87,26 +77,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problem", default="cdist_backward")
     parser.add_argument("--filter", default="^([0-9]|small)", help="the default keeps timed cases")
-    parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--budget", default="55")
-    parser.add_argument("--only", choices=["identical", "slowed"], help="for `ab`")
+    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--budget", help="the default is that of `ab`")
+    parser.add_argument("--only", choices=["as_fast", "slowed"], help="for `ab`")
     parser.add_argument("--busy", action="store_true", help="with a process spinning beside it")
     parser.add_argument("--compare", action="store_true", help="measure `compare` and not `ab`")
     parser.add_argument("--keep", type=Path, help="a folder for the reports of --compare")
     chosen = parser.parse_args()
     options = [chosen.problem, "--filter", chosen.filter]
-    with tempfile.TemporaryDirectory() as name, neighbour(chosen.busy):
+    with tempfile.TemporaryDirectory() as name, spinning(1 if chosen.busy else 0):
         old, same, slow = (
             build(Path(name), side, chosen.problem, share)
-            for side, share in (("old", 0), ("identical", 0), ("slowed", 0.05))
+            for side, share in (("old", 0), ("as_fast", 1e-9), ("slowed", 0.05))
         )
         if chosen.compare:
             measure_compare(chosen.keep or Path(name), [same, slow], options, chosen.runs)
             return
         for new in (same, slow):
             if chosen.only in (None, new.stem):
-                arguments = [*options, old, new, "--budget", chosen.budget, "--fail-fast"]
-                measure_ab(new.stem, arguments, chosen.runs)
+                budget = ["--budget", chosen.budget] if chosen.budget else []
+                measure_ab(new.stem, [*options, old, new, *budget, "--fail-fast"], chosen.runs)
 
 
 if __name__ == "__main__":

@@ -85,9 +85,10 @@ void try_reference(const Task& task, std::uint64_t seed) {
 std::optional<Failure> flaw_of(const Project& project, const std::string& name, const Job& job,
                                bool runs_reference, Progress& progress) {
   try {
-    progress.begin("Loading the problem " + name, 0);
-    if (const ProblemSource* source = source_in(project, name);
-        source != nullptr && is_own(project))
+    const ProblemSource* source = source_in(project, name);
+    if (source != nullptr && !source->origin.string().ends_with(".py"))
+      progress.begin("Building the problem " + name, 0);
+    if (source != nullptr && is_own(project))
       run_build_command(own_build_command("problem_" + name), project.file.parent_path(),
                         source->plugin);
     use_project(project, job.build.python);

@@ -151,7 +151,6 @@ std::optional<std::string> Repository::base_of_merge(const std::string& commit,
     local.push_back("refs/heads/" + name);
     remote.push_back("origin/" + name);
   }
-  if (is_in(commit, remote)) return std::nullopt;
 
   // A merge of the target into the request's branch has the author's own commit first.
   const bool is_githubs =
@@ -159,7 +158,8 @@ std::optional<std::string> Repository::base_of_merge(const std::string& commit,
       (environment("GITHUB_EVENT_NAME").starts_with("pull_request") &&
        contains({"", commit}, environment("GITHUB_SHA")));
   const bool is_gitlabs = environment("CI_MERGE_REQUEST_EVENT_TYPE") == "merged_result";
-  const bool is_into_target = is_in(parents[0], local) || is_in(parents[0], remote);
+  const bool is_into_target =
+      (is_in(parents[0], local) || is_in(parents[0], remote)) && !is_in(commit, remote);
   const bool is_on_no_branch =
       !try_git(root_, {"symbolic-ref", "--quiet", "HEAD"}).succeeded() && !is_in(commit, local);
   if (is_githubs || is_gitlabs || (is_into_target && (is_request || is_on_no_branch)))

@@ -8,7 +8,7 @@ namespace kj::test {
 namespace {
 
 Ran check_rows(const std::string& solution, Words more = {},
-          const std::map<std::string, std::string>& environment = {}) {
+               const std::map<std::string, std::string>& environment = {}) {
   more.insert(more.begin(),
               {"check", "argmin", "--filter", "^rows-of-17$", "--solution", solution});
   return kjudge(more, environment);
@@ -44,10 +44,12 @@ TEST(Outputs, ReplaceTheirOwnKind) {
   write("empty", "");
   write("summary", "An earlier step's text\n");
   for (int run = 0; run < 2; ++run) {
-    EXPECT_EQ(check_rows("cpu", {"--json", "empty", "--markdown", "summary", "--html", "page"}).status,
-              0);
-    EXPECT_EQ(check_rows("cpu", {"--json", "a.json", "--markdown", "a.md", "--html", "a.html"}).status,
-              0);
+    EXPECT_EQ(
+        check_rows("cpu", {"--json", "empty", "--markdown", "summary", "--html", "page"}).status,
+        0);
+    EXPECT_EQ(
+        check_rows("cpu", {"--json", "a.json", "--markdown", "a.md", "--html", "a.html"}).status,
+        0);
     for (const char* format :
          {"table", "svg", "junit", "csv", "google-benchmark", "github-benchmark"})
       EXPECT_EQ(kjudge({"report", "a.json", "--format", format, "--output", format}).status, 0)
@@ -78,7 +80,7 @@ TEST(Credentials, ReachOnlyWhatTheyArePassedToAndNeverAReport) {
     EXPECT_EQ(check_rows(solution, {}, environment).first("output"), "T=. tile-of-8\n");
     const Ran passed =
         check_rows(solution, {"--env", "MY_TOKEN", "--show-output", "--flags", "-DT=sesame-4711"},
-              environment);
+                   environment);
     EXPECT_EQ(passed.first("output"), "T=[MY_TOKEN]. tile-of-8\n");
     EXPECT_EQ((passed.out + passed.err + passed.report.text()).find("sesame"), std::string::npos)
         << passed;
@@ -90,8 +92,9 @@ TEST(Solutions, AnExtensionMayBeInUpperCase) {
   for (const char* name : {"UP.CPP", "UP.C", "Up.Cc"})
     EXPECT_TRUE(check_rows(write(name, rows_entry())).all_pass()) << name;
   if (has_part("numpy")) {
-    EXPECT_TRUE(check_rows(write("UP.PY", "import numpy\ndef solution(x, dim): return x.argmin(dim)\n"))
-                    .all_pass());
+    EXPECT_TRUE(
+        check_rows(write("UP.PY", "import numpy\ndef solution(x, dim): return x.argmin(dim)\n"))
+            .all_pass());
   }
 }
 

@@ -17,6 +17,9 @@ struct History {
   std::string said;
 };
 
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
+void PrintTo(const History& history, std::ostream* out) { *out << history.name; }
+
 const std::string prologue = R"sh(set -e
 unset "${!GITHUB_@}" "${!CI_@}"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=test GIT_AUTHOR_EMAIL=test@example.invalid
@@ -130,10 +133,9 @@ base; echo 20000 >pause.txt)",
        "the base is its first parent"},
       {"a_shallow_merge_commit", cpp,
        others_slowdown +
-           R"sh(git merge -q --no-ff request -m "Merge $(git rev-parse request) into $(git rev-parse main)" git
-                  branch pull;
-      git config uploadpack.allowAnySHA1InWant true;
-      git clone - q-- depth 1 - b pull "file://$PWD"../ runner; cd ../runner)sh",
+           R"sh(git merge -q --no-ff request -m "Merge $(git rev-parse request) into $(git rev-parse main)"
+git branch pull; git config uploadpack.allowAnySHA1InWant true
+git clone -q --depth 1 -b pull "file://$PWD" ../runner; cd ../runner)sh",
        0, "the base is its first parent"},
       {"a_merge_commit_that_is_slower", cpp,
        "base; cp ../slow.cpp kernel.cpp; commit; git checkout -q main; touch other.cpp; commit; "
