@@ -11,7 +11,9 @@ def main() -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     program = Path(__file__).parent / "bin" / "kjudge"
-    os.execve(program, ["kjudge", *sys.argv[1:]], os.environ | {"KJUDGE_OWN_PYTHON": sys.executable})
+    os.execve(
+        program, ["kjudge", *sys.argv[1:]], os.environ | {"KJUDGE_OWN_PYTHON": sys.executable}
+    )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Renaming between folders, where the first version of Landlock forbids it. Triton's cache does it."""
+"""Renaming between folders, which Triton's cache does and the first Landlock forbids."""
 
 import errno
 import os
