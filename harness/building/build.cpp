@@ -69,7 +69,7 @@ std::optional<fs::path> find_python(const std::string& chosen) {
     if (auto program = find_program(wanted)) return program;
     throw UsageError("there is no Python interpreter at '" + wanted + "'");
   }
-  if (const std::string own = own_python(); !own.empty()) return own;
+  if (std::string own = own_python(); !own.empty()) return own;
   if (auto peers = find_program(user_cache_folder() / "peers/bin/python")) return peers;
   return find_program("python3");
 }

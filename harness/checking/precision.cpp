@@ -179,6 +179,7 @@ References references_for(const Task& task, const Case& item, Tensors inputs) {
   };
   if (task.precision.empty()) return {task.problem->reference(item, inputs)};
   std::vector<Box> wholes;
+  wholes.reserve(task.outputs.size());
   for (const TensorSpec& output : task.outputs)
     wholes.push_back({Shape(output.rank(), 0), output.shape});
   return under_precision(

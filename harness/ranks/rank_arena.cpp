@@ -6,6 +6,7 @@
 #include "ranks/mpi.hpp"
 #include "ranks/sittings.hpp"
 #include "ranks/team.hpp"
+#include "running/contention.hpp"
 #include "system/clock.hpp"
 
 namespace kj::ranks {
@@ -108,9 +109,11 @@ class RankContestant final : public Contestant {
         std::ranges::max(runs, {}, [](const Answer& run) { return run.sample.seconds; }).sample;
     if (slowest.seconds > 1.01 * round_trip_s)
       throw Failure{Verdict::skipped, "a host's clock runs faster than the judge's"};
-    slowest.waited_s = 0;
-    for (std::size_t rank = 0; rank < runs.size(); ++rank)
-      slowest.waited_s += usage_.ranks[rank].is_oversubscribed ? 0 : runs[rank].sample.waited_s;
+    std::vector<double> waits_s;
+    for (std::size_t rank = 0; rank < runs.size(); ++rank) {
+      if (!usage_.ranks[rank].is_oversubscribed) waits_s.push_back(runs[rank].sample.waited_s);
+    }
+    slowest.waited_s = joint_wait_s(waits_s, slowest.seconds);
     if (batch.calls > 0 && !batch.is_cut) note_traffic(runs, batch.total());
     for (const Answer& checked : team_.ask_all(order::Check{false}))
       slowest.error_ratio = std::max(slowest.error_ratio, checked.sample.error_ratio);

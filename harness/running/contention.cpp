@@ -11,22 +11,43 @@
 
 namespace kj {
 
+double joint_wait_s(std::vector<double> waits_s, double seconds) {
+  std::ranges::sort(waits_s, std::greater{});
+  waits_s.resize(2);
+  const auto free_share = [&](double wait_s) { return 1 - std::min(wait_s / seconds, 1.0); };
+  return seconds > 0 ? seconds * (1 - free_share(waits_s[0]) * free_share(waits_s[1])) : 0;
+}
+
 Contention::Contention(pid_t worker) : worker_(worker), cpu_time_s_(cpu_time_s(worker)) {
   for (const pid_t thread : threads_of(worker)) at_start_[thread] = account_of(worker, thread);
   at_start_[gettid()] = account_of(getpid(), gettid());
 }
 
-double Contention::waited_s(double seconds, int cpus) const {
+double Contention::waited_s(double seconds) const {
   const Account judge = since_start(getpid(), gettid());
-  const Account main = since_start(worker_, worker_);
-  double waited_s = main.waited_s;
-  for (const auto& [thread, account] : at_start_) {
-    if (thread != worker_ && thread != gettid()) waited_s += since_start(worker_, thread).waited_s;
+  struct Thread {
+    Account account;
+    int cpu = 0;
+  };
+  std::map<pid_t, Thread> threads;
+  std::map<int, double> ran_on_s;
+  double newcomers_ran_s = cpu_time_s(worker_) - cpu_time_s_;
+  for (const auto& [id, at_start] : at_start_) {
+    if (id == gettid()) continue;
+    const Thread& thread = threads[id] = {since_start(worker_, id), last_cpu_of(worker_, id)};
+    ran_on_s[thread.cpu] += thread.account.ran_s;
+    newcomers_ran_s -= thread.account.ran_s;
   }
-  // The judge shares the main thread's CPU, and may wait for as long as that thread runs or waits.
-  waited_s += std::max(judge.waited_s - main.ran_s - main.waited_s, 0.0);
-  // Threads that outnumber the CPUs wait for each other, which is the solution's own doing.
-  return std::max(std::min(waited_s, cpus * seconds - (cpu_time_s(worker_) - cpu_time_s_)), 0.0);
+  std::vector<double> waits_s;
+  for (const auto& [id, thread] : threads) {
+    const auto [ran_s, waited_s] = thread.account;
+    // Threads that outnumber the CPUs wait for each other, which is the solution's own doing.
+    const double siblings_ran_s = ran_on_s[thread.cpu] - ran_s + std::max(newcomers_ran_s, 0.0);
+    // The judge shares the main thread's CPU, and may wait as long as that thread runs or waits.
+    const double judge_s = id == worker_ ? std::max(judge.waited_s - ran_s - waited_s, 0.0) : 0;
+    waits_s.push_back(std::max(waited_s + judge_s - siblings_ran_s, 0.0));
+  }
+  return joint_wait_s(waits_s, seconds);
 }
 
 Contention::Account Contention::account_of(pid_t process, pid_t thread) {

@@ -4,8 +4,13 @@
 #include <sys/types.h>
 
 #include <map>
+#include <vector>
 
 namespace kj {
+
+/// How much of `seconds` a group lost, whose members each waited so long. The two longest waits are
+/// taken as independent: a sum would count the time twice in which both waited.
+double joint_wait_s(std::vector<double> waits_s, double seconds);
 
 class Contention {
  public:
@@ -13,7 +18,7 @@ class Contention {
   explicit Contention(pid_t worker);
 
   /// As soon as the clock has stopped, at `seconds`. 0 where the kernel keeps no such account.
-  [[nodiscard]] double waited_s(double seconds, int cpus) const;
+  [[nodiscard]] double waited_s(double seconds) const;
 
  private:
   struct Account {

@@ -20,7 +20,7 @@ struct Sample {
   double seconds = 0;                   ///< For all the calls.
   std::optional<double> error_ratio{};  ///< The worst of error / bound, for inexact outputs.
   std::optional<device::GpuSample> gpu{};
-  double waited_s = 0;  ///< For CPUs that other programs had, summed over the threads.
+  double waited_s = 0;  ///< For CPUs that other programs had.
 };
 
 }  // namespace kj

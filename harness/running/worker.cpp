@@ -102,9 +102,7 @@ Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const in
     process_->signal_group(SIGSTOP);
     on_the_clock = outputs.take();
     answer.seconds = now_s() - start_s;
-    if (contention)
-      answer.waited_s =
-          contention->waited_s(answer.seconds, static_cast<int>(settings_.used_cpus().size()));
+    if (contention) answer.waited_s = contention->waited_s(answer.seconds);
   }
   await_rest();
   collect_output();

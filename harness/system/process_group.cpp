@@ -23,6 +23,13 @@ std::vector<pid_t> numbered_entries(const std::string& folder) {
   return numbers;
 }
 
+// The fields of proc_pid_stat(5) from the state on. The name before them may hold anything.
+Words stat_after_name(pid_t process, pid_t thread) {
+  const std::string stat = read_if_present(fmt::format("/proc/{}/task/{}/stat", process, thread));
+  const std::size_t name_end = stat.rfind(") ");
+  return name_end == std::string::npos ? Words{} : split(stat.substr(name_end + 2), ' ');
+}
+
 }  // namespace
 
 std::vector<pid_t> group_members(pid_t group) {
@@ -42,12 +49,15 @@ double cpu_time_s(pid_t process) {
 
 bool is_at_rest(pid_t process) {
   return std::ranges::all_of(threads_of(process), [&](pid_t thread) {
-    // The state follows the name, which is in brackets and may hold anything.
-    const std::string stat = read_if_present(fmt::format("/proc/{}/task/{}/stat", process, thread));
-    const std::size_t name_end = stat.rfind(") ");
-    return name_end == std::string::npos ||
-           std::string_view("TtZX").find(stat[name_end + 2]) != std::string_view::npos;
+    const Words fields = stat_after_name(process, thread);
+    return fields.empty() || fields[0].find_first_of("TtZX") == 0;
   });
+}
+
+int last_cpu_of(pid_t process, pid_t thread) {
+  constexpr std::size_t processor = 36;
+  const Words fields = stat_after_name(process, thread);
+  return fields.size() > processor ? std::atoi(fields[processor].c_str()) : -1;
 }
 
 bool has_memory_by_kind() {

@@ -17,6 +17,9 @@ double cpu_time_s(pid_t process);
 /// True if every thread is stopped or dead.
 bool is_at_rest(pid_t process);
 
+/// Where a thread last ran; -1 if it is gone.
+int last_cpu_of(pid_t process, pid_t thread);
+
 struct Memory {
   std::int64_t private_bytes = 0;  ///< Anonymous, resident or swapped.
   std::int64_t shared_bytes = 0;   ///< Resident shared memory.

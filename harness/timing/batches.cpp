@@ -60,7 +60,7 @@ void Pace::see_hand_over(const Sample& empty) {
 }
 
 void Pace::see(const Sample& sample, Batch batch) {
-  // Several threads can wait at once, so the difference may be far too small.
+  // The wait is an estimate, so the difference may be far too small.
   constexpr double least_share = 1.0 / 16;
   const double net_s = std::max(sample.seconds - sample.waited_s - hand_over_s_.value_or(0),
                                 least_share * sample.seconds);

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "kjudge/random.hpp"
+#include "running/contention.hpp"
 #include "timing/rounds.hpp"
 
 namespace kj {
@@ -51,6 +52,14 @@ TEST(Batches, AreNeverMostlyHandOver) {
     EXPECT_GT(batch.total() * call_s, hand_over_s) << call_s << " in " << limits.slots;
     EXPECT_LE(batch.calls, limits.slots);
   }
+}
+
+TEST(Batches, WaitsThatOverlapAreNotCountedTwice) {
+  EXPECT_DOUBLE_EQ(joint_wait_s({}, 8), 0);
+  EXPECT_DOUBLE_EQ(joint_wait_s({2}, 8), 2);
+  EXPECT_DOUBLE_EQ(joint_wait_s({4, 4}, 8), 6);
+  EXPECT_DOUBLE_EQ(joint_wait_s({1, 4, 1, 4}, 8), 6);
+  EXPECT_DOUBLE_EQ(joint_wait_s({9, 1}, 8), 8);
 }
 
 TEST(Batches, ATimeThatIsNearlyAllWaitingIsNoTime) {
