@@ -17,7 +17,6 @@ include(cmake/mpi.cmake)
 include(cmake/cuda.cmake)
 include(cmake/cuda_solutions.cmake)
 add_subdirectory(harness)
-kjudge_join_folders(kjudge kjudge_core kjudge_sdk)
 kjudge_add_problems()
 
 kjudge_add_product_target()
@@ -29,7 +28,7 @@ add_executable(bare_loop EXCLUDE_FROM_ALL tools/bare_loop.cpp)
 target_link_libraries(bare_loop PRIVATE kjudge_headers ${CMAKE_DL_LIBS})
 
 add_executable(common_protocol EXCLUDE_FROM_ALL tools/common_protocol.cpp)
-target_link_libraries(common_protocol PRIVATE kjudge_core)
+target_link_libraries(common_protocol PRIVATE kjudge_engine)
 set_target_properties(common_protocol PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${KJUDGE_BIN_DIR}")
 
 # Others compile these. The target only gives the linter and editors their flags.

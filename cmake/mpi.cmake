@@ -1,5 +1,5 @@
 # Open MPI, which is optional. Only the extension that joins several ranks is built against it: the
-# shipped solutions are built against harness/ranks/one_rank/, and run on either. Sets KJUDGE_HAS_MPI.
+# shipped solutions are built against harness/worker/mpi/one_rank/, and run on either. Sets KJUDGE_HAS_MPI.
 
 option(KJUDGE_MPI "Use Open MPI if it is installed" ON)
 
@@ -14,7 +14,7 @@ if(KJUDGE_MPI AND MPI_C_FOUND)
   endif()
 endif()
 
-add_subdirectory(harness/ranks/one_rank)
+add_subdirectory(harness/worker/mpi/one_rank)
 
 if(NOT KJUDGE_HAS_MPI)
   message(STATUS "No Open MPI: distributed problems will run on one rank only")

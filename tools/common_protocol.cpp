@@ -5,12 +5,12 @@
 // Usage: common_protocol PROBLEM FILE. It prints "accepted" if so. It must lie beside kjudge.
 #include <cstdio>
 
-#include "building/build.hpp"
-#include "catalog/problems.hpp"
-#include "ranks/mpi.hpp"
-#include "running/seat.hpp"
-#include "tensors/elements.hpp"
-#include "tensors/inputs.hpp"
+#include "catalog/problems/problems.hpp"
+#include "catalog/toolchain/build.hpp"
+#include "catalog/toolchain/mpi.hpp"
+#include "engine/process/worker_binding.hpp"
+#include "model/tensors/elements.hpp"
+#include "model/tensors/inputs.hpp"
 #include "worker/calls.hpp"
 #include "worker/runner.hpp"
 

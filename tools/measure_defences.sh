@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The figures of docs/defences.md: tests/defences/sets.txt under kjudge on several seeds, and under the
+# The figures of docs/defences.md: tests/engine/defences/sets.txt under kjudge on several seeds, and under the
 # common protocol. Usage: tools/measure_defences.sh [SEEDS], after ./run.sh test.
 set -euo pipefail
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
@@ -16,7 +16,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf -- "$scratch"' EXIT
 cd "$scratch"
 echo "The common protocol:"
-grep -E '^[a-z]' "$root/tests/defences/sets.txt" | while read -r set problem file variants; do
+grep -E '^[a-z]' "$root/tests/engine/defences/sets.txt" | while read -r set problem file variants; do
   for variant in $variants; do
     said=$(VARIANT=$variant "$build/bin/common_protocol" "$problem" "$root/tests/solutions/$file" 3>&- | tail -n 1) || true
     [[ $said == accepted ]] || said=rejected

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "system/affinity.hpp"
+#include "sdk/affinity.hpp"
 
 namespace kj {
 namespace {

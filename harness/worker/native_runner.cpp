@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "system/affinity.hpp"
+#include "sdk/affinity.hpp"
 #include "worker/runner.hpp"
 
 namespace kj {

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "base/system/descriptor.hpp"
 #include "kjudge/case.hpp"
-#include "system/descriptor.hpp"
-#include "worker/library.hpp"
+#include "model/types/library.hpp"
 
 namespace kj {
 

@@ -10,8 +10,8 @@
 #include <optional>
 #include <ranges>
 
-#include "system/affinity.hpp"
-#include "system/process.hpp"
+#include "base/system/process.hpp"
+#include "sdk/affinity.hpp"
 #include "worker/calls.hpp"
 #include "worker/containment.hpp"
 #include "worker/extension.hpp"

@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <map>
 
-#include "building/build.hpp"
+#include "base/system/files.hpp"
+#include "base/system/text.hpp"
+#include "catalog/toolchain/build.hpp"
 #include "support/kjudge.hpp"
-#include "system/files.hpp"
-#include "system/text.hpp"
 
 namespace kj::test {
 namespace {

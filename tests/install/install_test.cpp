@@ -1,9 +1,9 @@
 // kjudge away from its checkout: installed, moved, packaged, found by CMake and completed by bash.
 #include <gtest/gtest.h>
 
-#include "building/build.hpp"
+#include "base/system/text.hpp"
+#include "catalog/toolchain/build.hpp"
 #include "support/kjudge.hpp"
-#include "system/text.hpp"
 
 namespace kj::test {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <kjudge/random.hpp>
 
+#include "base/system/machine.hpp"
 #include "support/kjudge.hpp"
-#include "system/machine.hpp"
 
 namespace kj::test {
 namespace {

@@ -1,8 +1,8 @@
 // distributed_irfft2's CUDA solutions on emulated devices, over both of their transports.
 #include <gtest/gtest.h>
 
-#include "device/support.hpp"
-#include "system/text.hpp"
+#include "base/system/text.hpp"
+#include "engine/gpu/support.hpp"
 
 namespace kj::test {
 namespace {

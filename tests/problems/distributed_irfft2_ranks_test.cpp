@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/system/machine.hpp"
 #include "kjudge/random.hpp"
 #include "kjudge/tensor.hpp"
 #include "support/kjudge.hpp"
-#include "system/machine.hpp"
 
 namespace kj::test {
 namespace {

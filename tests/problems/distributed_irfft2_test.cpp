@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "catalog/problems.hpp"
+#include "catalog/problems/problems.hpp"
 #include "kjudge/distribution.hpp"
 #include "support/kjudge.hpp"
 

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "base/system/machine.hpp"
 #include "support/kjudge.hpp"
-#include "system/machine.hpp"
 
 namespace kj::test {
 namespace {

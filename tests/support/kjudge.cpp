@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "system/files.hpp"
-#include "system/paths.hpp"
-#include "system/text.hpp"
+#include "base/system/files.hpp"
+#include "base/system/paths.hpp"
+#include "base/system/text.hpp"
 
 namespace kj::test {
 namespace {

@@ -1,0 +1,259 @@
+#include "app/ab/ab_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/ab/ab_cases.hpp"
+#include "app/ab/loads.hpp"
+#include "app/judging/problem_run.hpp"
+#include "app/judging/results.hpp"
+#include "catalog/toolchain/gpus.hpp"
+
+namespace kj {
+namespace {
+
+constexpr const char* identical_note = "both sides run the same code, so it was not timed";
+
+class Match {
+ public:
+  Match(const Job& job, const Commits* commits, const GatePolicy& policy, Report& report,
+        Comparisons& comparisons, Progress& progress)
+      : job_(job),
+        commits_(commits),
+        policy_(policy),
+        report_(report),
+        comparisons_(comparisons),
+        progress_(progress) {}
+
+  void check_alone(Duel& duel) {
+    const std::span<const Result> results = check(duel.plan);
+    for (const Result& result : results) {
+      if (!is_fault(result.verdict()) && !result.is_machine_fault()) continue;
+      Comparison& comparison = comparisons_.cases.emplace_back(*compare_verdicts(nullptr, &result));
+      if (duel.kind == Duel::Kind::newcomer || result.is_machine_fault()) continue;
+      comparison.outcome = Change::newly_failing;
+      comparison.note.insert(0, "on the new commit's problem: ");
+    }
+    const auto was_run = [](const Result& result) {
+      return !result.failure || is_fault(result.verdict());
+    };
+    if (!results.empty() && std::ranges::none_of(results, was_run))
+      say_of_whole(results[0], Change::unsure, "it passed no case: " + results[0].failure->cause);
+  }
+
+  void check_pair(ProblemPlan& plan) {
+    const std::size_t first = report_.results.size();
+    Loads loads(commits_);
+    loads.start(plan.solutions);
+    const std::span<const Result> results = check(plan);
+    if (plan.solutions.empty()) return;
+    if (plan.solutions.size() != 2)
+      throw UsageError("--device leaves out one of the two solutions");
+    loads.finish(plan.solutions);
+    for (const int side : {0, 1})
+      (report_.solutions.end() - 2 + side)->loaded = loads.files_of(side);
+    for (const int side : {0, 1}) {
+      if (const std::optional<fs::path> stray = loads.stray_file(side))
+        return say_of_whole(results[1], Change::unsure,
+                            fmt::format("the commits were not compared, because {} loaded {}, "
+                                        "which is not its commit's copy "
+                                        "(find it relative to the solution's file)",
+                                        plan.solutions[side].name, stray->string()));
+    }
+    // A Python solution might have loaded more for a case that was skipped.
+    const bool is_whole = plan.solutions[1].language != Language::python ||
+                          std::ranges::count(results, Verdict::skipped, &Result::verdict) == 0;
+    enter_cases(plan, first, is_whole && loads.are_identical(plan.solutions));
+  }
+
+  void time(std::optional<double> budget_s) {
+    if (bouts_.empty()) return;
+    budget_s = budget_s.value_or(default_duel_budget_s * timed_pairs_);
+    if (!play_bouts(bouts_, job_, comparisons_.confidence, *budget_s, progress_))
+      settling_budget_s_ = budget_to_settle(bouts_, *budget_s);
+  }
+
+  void conclude() {
+    for (Bout& bout : bouts_) {
+      if (bout.test) record_times(bout);
+      const std::optional<Comparison> changed =
+          compare_verdicts(&result(bout, 0), &result(bout, 1));
+      comparisons_.cases.push_back(changed ? *changed : compare_times(bout));
+    }
+  }
+
+ private:
+  std::span<const Result> check(ProblemPlan& plan) {
+    const std::size_t first = report_.results.size();
+    Job checking = job_;
+    checking.timed = false;
+    judge_problem(checking, plan, report_, progress_);
+    return std::span(report_.results).subspan(first);
+  }
+
+  void say_of_whole(const Result& any, Change outcome, std::string note) {
+    comparisons_.cases.push_back({.problem = any.problem,
+                                  .case_name = all_cases,
+                                  .new_solution = any.solution,
+                                  .device = any.device,
+                                  .threads = any.threads,
+                                  .ranks = any.ranks,
+                                  .outcome = outcome,
+                                  .note = std::move(note)});
+  }
+
+  static std::string obstacle_to_timing(const ProblemPlan& plan) {
+    if (plan.solutions[0].device != plan.solutions[1].device)
+      return "the two run on different devices";
+    if (plan.solutions[0].device == device::on_emulator) return "emulated CUDA is only checked";
+    return std::ranges::any_of(plan.tasks, &Task::is_timed) ? "" : "no timed case was chosen";
+  }
+
+  // What the checks say of a case. Nothing if both sides pass it or decline it.
+  static std::optional<Comparison> compare_checks(const Result& was, const Result& is,
+                                                  bool is_identical) {
+    std::optional<Comparison> comparison = compare_verdicts(&was, &is);
+    if (comparison || is_identical || is.verdict() != Verdict::skipped) return comparison;
+    comparison = blank_comparison(&was, &is);
+    comparison->note = "neither side ran it: " + is.failure->cause;
+    return comparison;
+  }
+
+  // The results from `next` on come sitting by sitting, case by case, and OLD's first.
+  void enter_cases(const ProblemPlan& plan, std::size_t next, bool is_identical) {
+    const std::span<const Result> results = std::span(report_.results).subspan(next);
+    const bool is_wrong = std::ranges::any_of(results, [&](const Result& result) {
+      return result.solution == plan.solutions[1].name && is_fault(result.verdict());
+    });
+    const std::string obstacle = obstacle_to_timing(plan);
+    const std::size_t bouts_before = bouts_.size();
+    bool has_outcome = false;  // On a case that would be timed.
+    for (ranks::Sitting& sitting : ranks::sittings_of(job_, plan)) {
+      const ranks::Sitting& kept = sittings_.emplace_back(std::move(sitting));
+      for (const Task& task : kept.plan.tasks) {
+        const Result& was = report_.results[next];
+        const Result& is = report_.results[next + 1];
+        std::optional<Comparison> comparison = compare_checks(was, is, is_identical);
+        if (!comparison && task.is_timed() && !is.failure && !is_wrong) {
+          if (is_identical) {
+            comparison = blank_comparison(&was, &is);
+            comparison->outcome = Change::same;
+            comparison->note = identical_note;
+          } else if (obstacle.empty()) {
+            bouts_.push_back({&kept,
+                              &task,
+                              {next, next + 1},
+                              policy_.threshold_for(plan.problem->name, task.item.name)});
+          }
+        }
+        if (comparison && !(is_wrong && comparison->outcome == Change::unsure))
+          comparisons_.cases.push_back(*comparison);
+        has_outcome = has_outcome || (comparison && task.is_timed());
+        next += 2;
+      }
+    }
+    if (is_wrong) {
+      comparisons_.notes.push_back(fmt::format("{} was not timed: {} is not right",
+                                               plan.problem->name, plan.solutions[1].name));
+    } else if (bouts_.size() > bouts_before) {
+      ++timed_pairs_;
+    } else if (!has_outcome) {
+      const bool is_same =
+          is_identical && std::ranges::count(results, Verdict::pass, &Result::verdict) > 0;
+      say_of_whole(results[1], is_same ? Change::same : Change::unsure,
+                   is_same ? identical_note
+                           : "nothing was timed: " +
+                                 (obstacle.empty() ? "no timed case was passed" : obstacle));
+    }
+  }
+
+  Result& result(const Bout& bout, int side) { return report_.results[bout.results[side]]; }
+
+  void record_times(Bout& bout) {
+    for (const int side : {0, 1}) {
+      const Timed& timed = bout.timed[side];
+      if (timed.failure ? timed.failure->verdict == Verdict::skipped : bout.test->count() < 2)
+        continue;
+      Job repeated = job_;
+      repeated.schedule.workers = std::max(bout.test->count() + 1, 2);
+      const Solution& solution = bout.sitting->plan.solutions[side];
+      record_outcome(result(bout, side), timed, repeated, *bout.task, solution,
+                     bout.sitting->settings, true);
+      if (!timed.failure && !is_drowned_out(timed))
+        add_time(result(bout, side), *bout.task, solution, timed, std::nullopt);
+    }
+  }
+
+  Comparison compare_times(const Bout& bout) {
+    Comparison comparison = blank_comparison(&result(bout, 0), &result(bout, 1));
+    comparison.threshold = bout.threshold;
+    if (bout.test) {
+      comparison.ratio = bout.test->conclusion();
+      comparison.workers = bout.test->count();
+    }
+    if (comparison.ratio)
+      comparison.outcome = change_of_ratio(*comparison.ratio, comparison.threshold);
+    // The waits, which both sides share, would hide a difference.
+    if (comparison.outcome != Change::slower && std::ranges::any_of(bout.timed, is_drowned_out)) {
+      comparison.outcome = Change::unsure;
+      comparison.ratio.reset();
+      comparison.note = "other programs had the CPUs nearly all the time";
+    } else if (comparison.outcome == Change::unsure) {
+      comparison.note = why_unsure(bout, comparison);
+    }
+    return comparison;
+  }
+
+  [[nodiscard]] std::string why_unsure(const Bout& bout, const Comparison& comparison) const {
+    for (const Timed& timed : bout.timed) {
+      if (timed.failure) return timed.failure->cause;
+    }
+    if (!settling_budget_s_) return "timing was stopped early";
+    return fmt::format("the budget ended after {}; {}", counted(comparison.workers, "measurement"),
+                       is_undecided(comparison, comparisons_)
+                           ? fmt::format("--budget {:.0f} should settle it", *settling_budget_s_)
+                           : fmt::format("a slowdown of {:g}% is ruled out",
+                                         100 * (tolerated_ratio(bout.threshold) - 1)));
+  }
+
+  const Job& job_;
+  const Commits* commits_;
+  const GatePolicy& policy_;
+  Report& report_;
+  Comparisons& comparisons_;
+  Progress& progress_;
+  std::deque<ranks::Sitting> sittings_;
+  std::deque<Bout> bouts_;
+  int timed_pairs_ = 0;
+  std::optional<double> settling_budget_s_;  // Set if the budget ended first.
+};
+
+}  // namespace
+
+Duel duel_of(ProblemPlan cases, Solution old_version, Solution new_version) {
+  if (old_version.name == new_version.name) {
+    old_version.name += "@old";
+    new_version.name += "@new";
+  }
+  old_version.is_named = new_version.is_named = true;
+  cases.solutions = {std::move(old_version), std::move(new_version)};
+  return {Duel::Kind::pair, std::move(cases)};
+}
+
+void fight(const Job& job, std::vector<Duel>& duels, const Commits* commits,
+           const GatePolicy& policy, std::optional<double> budget_s, Report& report,
+           Comparisons& comparisons, Progress& progress) {
+  Match match(job, commits, policy, report, comparisons, progress);
+  try {
+    for (Duel& duel : duels)
+      duel.kind == Duel::Kind::pair ? match.check_pair(duel.plan) : match.check_alone(duel);
+    match.time(budget_s);
+  } catch (...) {
+    match.conclude();
+    throw;
+  }
+  match.conclude();
+}
+
+}  // namespace kj

@@ -1,0 +1,51 @@
+// One command's arguments, parsed against the options that it declares.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/system/text.hpp"
+
+namespace kj {
+
+struct Option {
+  std::string name;   ///< Without dashes; "output,o" adds a short form.
+  std::string value;  ///< What the help calls its value; empty for a switch.
+  std::string help;
+  bool repeatable = false;
+};
+
+using Options = std::vector<Option>;
+
+/// Every function throws UsageError for a value that is not what it asks for.
+class Arguments {
+ public:
+  Arguments(const Words& words, const Options& options);
+
+  [[nodiscard]] const Words& positional() const { return positional_; }
+  [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
+  [[nodiscard]] Words all(const std::string& name) const;
+  [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
+  /// The first of `choices` if the option was not given.
+  [[nodiscard]] std::string choice(const std::string& name, const Words& choices) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(const std::string& name, std::int64_t least,
+                                                    std::int64_t most) const;
+  /// Separated by commas; each once.
+  [[nodiscard]] std::vector<int> integers(const std::string& name, int least, int most) const;
+  [[nodiscard]] std::optional<double> seconds(const std::string& name) const;
+  /// "512M", "2GiB"; a bare number is MiB.
+  [[nodiscard]] std::optional<std::int64_t> bytes(const std::string& name) const;
+  /// Every value, split into words as a shell would.
+  [[nodiscard]] Words shell_words(const std::string& name) const;
+
+ private:
+  std::map<std::string, Words> values_;
+  Words positional_;
+};
+
+std::string describe_options(const Options& options);
+
+}  // namespace kj

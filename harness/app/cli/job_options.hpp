@@ -1,0 +1,20 @@
+// The options that the commands which run solutions share.
+#pragma once
+
+#include "app/cli/arguments.hpp"
+#include "app/judging/job.hpp"
+
+namespace kj {
+
+/// Those that say where and how solutions run.
+Options machine_options();
+/// Those, and the ones that choose and build solutions and cases.
+Options job_options();
+
+/// --workers and --rounds.
+Options schedule_options();
+
+/// Options that the command does not declare keep their defaults.
+Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sandbox = true);
+
+}  // namespace kj

@@ -1,0 +1,153 @@
+// `check` and `run`, which differ only in whether what passed is timed.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/cli/command.hpp"
+#include "app/cli/job_options.hpp"
+#include "app/cli/judging.hpp"
+#include "app/cli/outputs.hpp"
+#include "app/judging/commit.hpp"
+#include "app/judging/preloader.hpp"
+#include "app/judging/problem_run.hpp"
+#include "app/judging/tour.hpp"
+#include "base/system/interrupt.hpp"
+#include "base/system/paths.hpp"
+#include "base/system/reaper.hpp"
+#include "catalog/toolchain/gpus.hpp"
+#include "report/rendering/table.hpp"
+#include "report/views/summary.hpp"
+#include "report/views/terminal.hpp"
+
+namespace kj {
+namespace {
+
+// The folder of the first solution that is given as a file, or else the current one.
+fs::path folder_under_test(const Job& job) {
+  for (const std::string& solution : job.selection.solutions) {
+    if (is_path(solution)) return fs::absolute(solution).parent_path();
+  }
+  return ".";
+}
+
+std::string why_untimed(const ResultGroup& results, const std::vector<ProblemPlan>& plans) {
+  for (const ProblemPlan& plan : plans) {
+    for (const Task& task : plan.tasks) {
+      const auto found = task.is_timed() ? std::ranges::find(results, task.hash, &Result::case_hash)
+                                         : results.end();
+      if (found == results.end()) continue;
+      if (!(*found)->failure) return "emulated CUDA is never timed (`check` only checks)";
+      return fmt::format("{} is {}: {}", task.item.name, to_string((*found)->verdict()),
+                         split((*found)->failure->cause, '\n')[0]);
+    }
+  }
+  return "no timed case was chosen (`check` only checks)";
+}
+
+// The user asked for their times, so it is no pass that others were timed.
+void require_times_of_named(const std::vector<ProblemPlan>& plans, Report& report) {
+  Words named;
+  for (const ProblemPlan& plan : plans) {
+    for (const Solution& solution : plan.solutions) {
+      if (solution.is_named) named.push_back(solution.name);
+    }
+  }
+  for (const ResultGroup& results : group_by(group_of(report.results), &Result::solution)) {
+    const std::string& name = results[0]->solution;
+    if (!contains(named, name) || std::ranges::any_of(results, is_fault, &Result::verdict) ||
+        std::ranges::any_of(results, &Result::is_machine_fault))
+      continue;
+    if (std::ranges::none_of(results, [](const Result* one) { return one->time.has_value(); }))
+      report.doubts.push_back(
+          fmt::format("{} was not timed: {}", name, why_untimed(results, plans)));
+  }
+}
+
+ExitStatus judge(const Arguments& arguments, bool timed) {
+  Job job = parse_job(arguments, arguments.positional());
+  job.timed = timed;
+  start_reaper();
+  Report report = start_report(job);
+  std::vector<ProblemPlan> plans = make_plans(job.selection, job.settings.seed);
+  const bool is_touring = timed && is_tour(job.selection);
+  if (is_touring) {
+    std::ranges::for_each(plans, shorten_for_tour);
+    if (!arguments.has("rounds")) job.schedule.rounds = tour_rounds;
+  }
+  const std::optional<fs::path> path = report_path(arguments, report, timed);
+  const Outputs outputs(arguments, path, inputs_of(job));
+  require_parts(arguments, job);
+  // A stranger's folder may hold a git configuration, which can name programs for git to run.
+  if (path && !job.settings.sandbox) record_commit(report, folder_under_test(job));
+  defer_interrupts();
+
+  std::FILE* screen = outputs.screen();
+  const TerminalStyle style{wants_color(screen), arguments.has("verbose")};
+  Progress progress(wants_color(stderr) && !job.settings.show_output);
+  print(render_heading(report, style), screen);
+  HeadStart head_start(job, plans);
+  std::size_t shown = 0;
+  const auto show_new_results = [&] {
+    progress.clear();
+    print(
+        render_problem(
+            std::span(report.results).subspan(std::exchange(shown, report.results.size())), style),
+        screen);
+  };
+  const std::exception_ptr error = complete_report(report, [&] {
+    for (ProblemPlan& plan : plans) {
+      judge_problem(job, plan, report, progress, is_touring ? &head_start : nullptr);
+      show_new_results();
+      if (&plan != &plans.back()) outputs.save_so_far(report);
+    }
+    // Whoever asks for the emulator expects no time.
+    if (timed && arguments.text("device") != device::on_emulator)
+      require_times_of_named(plans, report);
+    hold_to_gpu(arguments, report, timed);
+  });
+  show_new_results();
+  print(render_ending(report, style), screen);
+  outputs.deliver(report);
+  return exit_status(report, error);
+}
+
+Options checking_options() {
+  Options options = judging_options();
+  std::ranges::copy(page_options(), std::back_inserter(options));
+  options.push_back({"save-outputs", "DIR",
+                     "save what each solution wrote, and the generated inputs, as .npy files"});
+  return options;
+}
+
+Command check_command() {
+  return {"check",
+          "[PROBLEM...]",
+          "Check that solutions are right",
+          "check argmin --solution mine.cpp",
+          checking_options(),
+          [](const Arguments& arguments) { return judge(arguments, false); }};
+}
+
+Command run_command() {
+  Options options = checking_options();
+  std::ranges::copy(schedule_options(), std::back_inserter(options));
+  options.push_back(
+      {"time-partial", "", "time a solution that fails some cases on those that it passes"});
+  options.push_back(
+      {"no-baseline", "", "do not time `baseline` for the speed-up unless it is chosen"});
+  options.push_back(
+      {"sample", "SECONDS",
+       "how long a batch of quick calls should take (default: 0.004, or 0.001 on a GPU)"});
+  return {"run",
+          "[PROBLEM...]",
+          "Check solutions, then time those that pass",
+          "run argmin --solution mine.cpp --solution cpu --json report.json",
+          options,
+          [](const Arguments& arguments) { return judge(arguments, true); }};
+}
+
+const CommandEntry check_entry(30, check_command);
+const CommandEntry run_entry(40, run_command);
+
+}  // namespace
+}  // namespace kj

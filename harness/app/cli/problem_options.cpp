@@ -1,0 +1,93 @@
+#include "app/cli/problem_options.hpp"
+
+#include <fmt/format.h>
+
+#include "base/system/errors.hpp"
+#include "catalog/problems/problems.hpp"
+
+namespace kj {
+namespace {
+
+Words comma_items(const Words& values) {
+  Words items;
+  for (const std::string& item : split(join(values, ","), ',')) items.emplace_back(trim(item));
+  return items;
+}
+
+}  // namespace
+
+Option problems_option() {
+  return {"problems-dir", "DIR", "a problem of your own, or a folder of them; repeatable", true};
+}
+
+void open_catalog(const Arguments& arguments) {
+  if (arguments.has("git")) return;  // Each commit has a project of its own.
+  std::error_code gone;
+  const std::optional<fs::path> file = find_project_file(fs::current_path(gone));
+  Project project = file ? read_project(*file) : Project{};
+  for (const std::string& folder : arguments.all("problems-dir")) {
+    add_problem_folder(project, folder);
+    if (project.problems.empty() && !arguments.has("problem"))
+      throw UsageError(folder + ": it holds no problem (`kjudge new --problem NAME` writes one)");
+  }
+  use_project(project, arguments.text("python").value_or(""));
+  for (const ProjectSolution& solution : project.solutions) {
+    if (!contains(problem_names(), solution.problem))
+      throw UsageError(project.file.string() + ": " +
+                       unknown_name("problem", solution.problem, problem_names()));
+  }
+}
+
+Options scope_options() {
+  return {{"contest", "FILE", "a contest file, which gives a scope"},
+          {"dtype", "NAME,...", "require only these dtypes", true},
+          {"layout", "NAME,...", "require only these layouts: " + join(layout_names(), ", "), true},
+          {"ndim", "N,...", "require only first inputs with so many dimensions"},
+          {"attr", "NAME=VALUE,...", "require only these values of an attr; repeatable", true},
+          {"timed", "REGEX|FILE",
+           "time only the cases that match, or those of a .json or .jsonl file; repeatable", true}};
+}
+
+std::shared_ptr<const Scope> parse_scope(const Arguments& arguments) {
+  bool is_narrowed = false;
+  for (const Option& option : scope_options())
+    is_narrowed = is_narrowed || arguments.has(option.name);
+  if (!is_narrowed) return nullptr;
+  Scope scope = arguments.has("contest") ? read_contest(*arguments.text("contest")) : Scope{};
+  if (arguments.has("dtype")) scope.dtypes = comma_items(arguments.all("dtype"));
+  if (arguments.has("layout")) scope.layouts = comma_items(arguments.all("layout"));
+  if (arguments.has("ndim")) scope.dimensions = arguments.integers("ndim", 0, 16);
+  if (arguments.has("timed")) scope.timed = arguments.all("timed");
+  if (const auto device = arguments.text("device"))
+    scope.device = device->substr(0, device->find_first_of(":-"));
+  for (const std::string& text : arguments.all("attr")) {
+    const std::size_t sign = text.find('=');
+    if (sign == std::string::npos)
+      throw UsageError(fmt::format("--attr takes NAME=VALUE, such as dim=-1, not '{}'", text));
+    scope.attrs[std::string(trim(text.substr(0, sign)))] = split_values(text.substr(sign + 1));
+  }
+  tidy_scope(scope);
+  return std::make_shared<const Scope>(std::move(scope));
+}
+
+Words problem_words(const Arguments& arguments) {
+  Options options = scope_options();
+  options.push_back(problems_option());
+  Words words;
+  for (const Option& option : options) {
+    for (const std::string& value : arguments.all(option.name))
+      words.insert(words.end(), {"--" + option.name, value});
+  }
+  return words;
+}
+
+Words problems_in(const Scope* scope, const Words& named) {
+  if (scope == nullptr || scope->problem.empty()) return named;
+  if (!named.empty() && named != Words{scope->problem}) {
+    throw UsageError(fmt::format("{} is a contest for {}, not {}", scope->file, scope->problem,
+                                 join(named, " and ")));
+  }
+  return {scope->problem};
+}
+
+}  // namespace kj

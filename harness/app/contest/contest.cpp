@@ -1,0 +1,68 @@
+#include "app/contest/contest.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/judging/builds.hpp"
+#include "app/judging/problem_run.hpp"
+#include "base/system/hash.hpp"
+#include "catalog/problems/problems.hpp"
+#include "catalog/toolchain/gpus.hpp"
+#include "model/types/sandbox_info.hpp"
+
+namespace kj {
+
+std::string conditions_of(const Contest& contest, const Report& provenance) {
+  const Job& job = contest.job;
+  const Problem& problem = *contest.plan.problem;
+  Words parts{problem.name,
+              sha256(read_if_present(source_of(problem).plugin)),
+              contest.anchor.hash,
+              provenance.machine.cpu,
+              provenance.build.version,
+              provenance.build.compiler,
+              sha256(read_if_present("/proc/self/exe")),
+              scope_text(job.selection.scope ? *job.selection.scope : Scope{}),
+              describe_sandbox(provenance.sandbox.get()),
+              fmt::format("{} {} {} {} {}", job.settings.threads, job.rank_counts[0],
+                          job.schedule.workers, job.schedule.rounds, contest.budget_s)};
+  parts.insert(parts.end(), job.lasting_options.begin(), job.lasting_options.end());
+  for (const Task& task : contest.plan.tasks) {
+    if (!task.file.empty() || !task.item.name.starts_with("random-"))
+      parts.push_back(task.item.name + task.hash);
+  }
+  return join(parts, "\n");
+}
+
+Solution choose_anchor(const Contest& contest, const std::optional<std::string>& wanted) {
+  const Problem& problem = *contest.plan.problem;
+  std::vector<Solution> candidates = choose_solutions(problem, wanted ? Words{*wanted} : Words{});
+  if (wanted && candidates.empty())
+    throw UsageError(fmt::format("--anchor: {} has no solution {}", problem.name, *wanted));
+  std::ranges::stable_partition(
+      candidates, [](const Solution& one) { return one.name.ends_with(baseline_name); });
+  Job job = contest.job;
+  job.shrink_folder.clear();
+  job.stop_at_first_failure = true;
+  const std::string device = job.build.cuda.takes_cpu ? "cpu" : device::on_gpu;
+  std::string why = "there is none for " + device;
+  for (const Solution& candidate : candidates) {
+    ProblemPlan plan{&problem, contest.plan.tasks, {candidate}};
+    std::erase_if(plan.tasks, [](const Task& task) { return !task.is_timed(); });
+    build_for(plan.solutions[0], problem, job);
+    if (plan.solutions[0].device != device) continue;
+    Report report;
+    Progress silent = Progress::silent();
+    judge_problem(job, plan, report, silent);
+    const auto failed = std::ranges::find_if(
+        report.results, [](const Result& result) { return result.failure.has_value(); });
+    if (failed == report.results.end()) return plan.solutions[0];
+    why = fmt::format("{} gets {} on {}: {}", candidate.name, to_string(failed->verdict()),
+                      failed->case_name, failed->failure->cause);
+  }
+  throw std::runtime_error(
+      "no solution can be the anchor that entries are timed against (see --anchor): " + why);
+}
+
+}  // namespace kj

@@ -1,0 +1,35 @@
+// `rank`: checks every entry, times those that pass in groups, and times the leaders again
+// together.
+#pragma once
+
+#include "app/contest/entries.hpp"
+#include "app/contest/result_cache.hpp"
+#include "app/judging/progress.hpp"
+
+namespace kj {
+
+struct Contest {
+  Job job;
+  ProblemPlan plan;  ///< Without solutions.
+  Solution anchor{};
+  int jobs = 1;
+  double budget_s = 0;  ///< For an entry's build and checks, and again for each timing of it.
+  std::size_t group_size = 0;
+  std::size_t leaders = 0;
+};
+
+/// All that decides the results, but for the entries themselves and a seed that was drawn.
+std::string conditions_of(const Contest& contest, const Report& provenance);
+
+/// `wanted`, or else the first shipped solution that passes every timed case. Throws UsageError.
+Solution choose_anchor(const Contest& contest, const std::optional<std::string>& wanted);
+
+/// Gives each entry its `checks`, from the ledger or else from a process of its own.
+void qualify(const Contest& contest, std::vector<Entry>& entries, const Ledger& ledger,
+             Progress& progress);
+
+/// Gives each qualified entry a `heat` or a `last_heat`, or else a failure among its `checks`.
+void hold_heats(const Contest& contest, std::vector<Entry>& entries, const Ledger& ledger,
+                Report& report, Progress& progress);
+
+}  // namespace kj

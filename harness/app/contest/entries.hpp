@@ -1,0 +1,34 @@
+// The submissions in a folder, and what has become of each.
+#pragma once
+
+#include <optional>
+
+#include "catalog/problems/solutions.hpp"
+#include "model/reports/report.hpp"
+
+namespace kj {
+
+struct Entry {
+  Solution solution;
+  std::string key{};  ///< Of its file name and content.
+  std::optional<Report> checks{};
+  /// Its results on the timed cases, then the anchor's in the same rounds.
+  std::optional<Report> heat{}, last_heat{};
+
+  [[nodiscard]] const std::optional<Report>& best_timing() const {
+    return last_heat ? last_heat : heat;
+  }
+  /// True if it has passed every check.
+  [[nodiscard]] bool is_qualified() const;
+};
+
+struct Submissions {
+  std::vector<Entry> entries;
+  Words ignored;  ///< The names of files that are no kind of solution.
+};
+
+/// Each file and folder in `folder` is one. Links are followed only if they are `trusted`. Throws
+/// UsageError if there is none.
+Submissions find_submissions(const fs::path& folder, bool trusted);
+
+}  // namespace kj

@@ -1,0 +1,17 @@
+// Turns what became of the entries into a report with a leaderboard.
+#pragma once
+
+#include "app/contest/contest.hpp"
+#include "model/reports/leaderboard.hpp"
+#include "report/analysis/scores.hpp"
+
+namespace kj {
+
+/// Of a report whose results are an entry's and the anchor's by turns.
+Evidence evidence_in(const Report& heat);
+
+/// Adds the entries' results to `report`, and gives their places.
+Ranking standings(const Contest& contest, const std::vector<Entry>& entries,
+                  const std::vector<double>& fast_ps, Report& report);
+
+}  // namespace kj

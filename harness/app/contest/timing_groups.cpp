@@ -1,0 +1,202 @@
+// Times the qualified entries. A heat's report holds "entry" and "anchor", case by case.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/contest/contest.hpp"
+#include "app/contest/standings.hpp"
+#include "app/judging/builds.hpp"
+#include "app/judging/results.hpp"
+#include "base/system/hash.hpp"
+#include "engine/configurations.hpp"
+
+namespace kj {
+namespace {
+
+using Field = std::vector<Entry*>;
+
+class Heats {
+ public:
+  Heats(const Contest& contest, const Ledger& ledger, Report& report, Progress& progress)
+      : contest_(contest), ledger_(ledger), report_(report), progress_(progress) {}
+
+  /// A report for each entry, unless it failed, which its checks then say.
+  std::vector<std::optional<Report>> time_together(const Field& field, const std::string& stage,
+                                                   int workers) {
+    Job job = contest_.job;
+    job.schedule.workers = workers;
+    // No content is seen in two heats, so there is nothing to gain from remembering one.
+    std::string members = std::to_string(workers);
+    for (const Entry* entry : field) members += " " + entry->key;
+    job.settings.seed = derive_noise(job.settings.seed, members).bits(0) & most_seed;
+    std::vector<Runner> runners;
+    for (Entry* entry : field) runners.push_back(runner_for(*entry, job));
+    ProblemPlan timed_plan = contest_.plan;
+    std::erase_if(timed_plan.tasks, [](const Task& task) { return !task.is_timed(); });
+    progress_.begin(stage, std::ssize(timed_plan.tasks));
+    int done = 0;
+    for (const ranks::Sitting& sitting : ranks::sittings_of(job, timed_plan)) {
+      WorkerPool pool(sitting.settings);
+      for (const Task& task : sitting.plan.tasks) {
+        progress_.update(done++, task.item.name);
+        time_case(task, runners, job, pool);
+      }
+    }
+    std::vector<std::optional<Report>> reports;
+    for (Runner& runner : runners) {
+      runner.report.machine.ceilings = report_.machine.ceilings;
+      reports.push_back(runner.entry->is_qualified() ? std::optional(runner.report) : std::nullopt);
+    }
+    return reports;
+  }
+
+ private:
+  struct Runner {
+    Entry* entry;
+    Solution solution;
+    Report report;
+    double left_s;
+  };
+
+  Runner runner_for(Entry& entry, const Job& job) {
+    Runner runner{
+        &entry, entry.solution, {.seed = job.settings.seed, .complete = true}, contest_.budget_s};
+    build_for(runner.solution, *contest_.plan.problem, job);
+    if (runner.solution.source_hash != entry.solution.source_hash)
+      runner.solution.unusable = Failure{Verdict::skipped, "it changed after it had been checked"};
+    if (runner.solution.unusable) entry.checks->results.at(0).failure = runner.solution.unusable;
+    return runner;
+  }
+
+  void time_case(const Task& task, std::vector<Runner>& runners, const Job& job, WorkerPool& pool) {
+    std::vector<Runner*> running;
+    std::vector<const Solution*> solutions{&contest_.anchor};
+    std::vector<double> allowances_s{HUGE_VAL};
+    for (Runner& runner : runners) {
+      if (!runner.entry->is_qualified()) continue;
+      running.push_back(&runner);
+      solutions.push_back(&runner.solution);
+      allowances_s.push_back(runner.left_s);
+    }
+    if (running.empty()) return;
+    const auto [timed, floor, why_no_floor] = measure_with_floor(
+        task, solutions, job, pool, report_.machine.ceilings, [](int) {}, allowances_s);
+    if (timed[0].failure)
+      throw std::runtime_error(fmt::format("the anchor could not be timed on {}: {}",
+                                           task.item.name, timed[0].failure->cause));
+    std::vector<Result> results;
+    for (std::size_t i = 0; i < solutions.size(); ++i) {
+      Result& result = results.emplace_back(blank_result(task, *solutions[i], pool.settings()));
+      record_outcome(result, timed[i], job, task, *solutions[i], pool.settings(), true);
+      result.solution = i == 0 ? "anchor" : "entry";
+      if (result.failure) continue;
+      add_time(result, task, *solutions[i], timed[i], floor);
+      if (!floor) result.notes.push_back(why_no_floor);
+      add_speedup(result, contest_.anchor, timed[0]);
+    }
+    for (std::size_t i = 0; i < running.size(); ++i) {
+      running[i]->left_s -= timed[i + 1].spent_s;
+      running[i]->report.results.insert(running[i]->report.results.end(),
+                                        {results[i + 1], results[0]});
+      if (results[i + 1].failure) disqualify(*running[i]->entry, results[i + 1]);
+    }
+  }
+
+  void disqualify(Entry& entry, const Result& failed) const {
+    Result& checked =
+        *std::ranges::find(entry.checks->results, failed.case_name, &Result::case_name);
+    checked = failed;
+    if (failed.verdict() != Verdict::skipped) ledger_.keep(entry.key, *entry.checks);
+  }
+
+  const Contest& contest_;
+  const Ledger& ledger_;
+  Report& report_;
+  Progress& progress_;
+};
+
+Field qualified_for(const Contest& contest, std::vector<Entry>& entries) {
+  Field field;
+  for (Entry& entry : entries) {
+    if (entry.is_qualified() && entry.checks->results.at(0).device == contest.anchor.device)
+      field.push_back(&entry);
+  }
+  return field;
+}
+
+void time_groups(const Contest& contest, Field field, Heats& heats, const Ledger& ledger) {
+  std::erase_if(field, [](const Entry* entry) { return entry->heat.has_value(); });
+  const std::size_t groups = (field.size() + contest.group_size - 1) / contest.group_size;
+  for (std::size_t group = 0; group < groups; ++group) {
+    Field members;
+    for (std::size_t i = group; i < field.size(); i += groups) members.push_back(field[i]);
+    const auto reports =
+        heats.time_together(members, fmt::format("Timing group {} of {}", group + 1, groups),
+                            contest.job.schedule.workers);
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      members[i]->heat = reports[i];
+      if (reports[i]) ledger.keep(members[i]->key + "-heat", *reports[i]);
+    }
+  }
+}
+
+void time_leaders(const Contest& contest, const Field& leaders, Heats& heats,
+                  const Ledger& ledger) {
+  Words keys;
+  for (const Entry* entry : leaders) keys.push_back(entry->key);
+  std::ranges::sort(keys);
+  const std::string suffix = "-final-" + sha256(join(keys, " ")).substr(0, 16);
+  std::vector<std::optional<Report>> reports;
+  for (const Entry* entry : leaders) reports.push_back(ledger.find(entry->key + suffix));
+  const auto is_whole = [&] {
+    return std::ranges::all_of(reports, &std::optional<Report>::has_value);
+  };
+  if (!is_whole())
+    reports = heats.time_together(leaders,
+                                  "Timing " + counted(std::ssize(leaders), "leader") + " together",
+                                  2 * contest.job.schedule.workers);
+  for (std::size_t i = 0; i < leaders.size(); ++i) {
+    Entry& entry = *leaders[i];
+    if (!reports[i]) continue;
+    entry.last_heat = reports[i];
+    ledger.keep(entry.key + suffix, *reports[i]);
+    if (entry.heat) continue;
+    entry.heat = reports[i];
+    ledger.keep(entry.key + "-heat", *reports[i]);
+  }
+  if (is_whole()) return;
+  // Those that are left have shared their rounds, so that stands as their own last heat.
+  Field left = leaders;
+  std::erase_if(left, [](const Entry* entry) { return !entry->is_qualified(); });
+  std::erase_if(keys, [&](const std::string& key) {
+    return std::ranges::count(left, key, &Entry::key) == 0;
+  });
+  for (const Entry* entry : left)
+    ledger.keep(entry->key + "-final-" + sha256(join(keys, " ")).substr(0, 16), *entry->last_heat);
+}
+
+}  // namespace
+
+void hold_heats(const Contest& contest, std::vector<Entry>& entries, const Ledger& ledger,
+                Report& report, Progress& progress) {
+  Heats heats(contest, ledger, report, progress);
+  Field field = qualified_for(contest, entries);
+  for (Entry* entry : field) entry->heat = ledger.find(entry->key + "-heat");
+  if (field.size() > contest.leaders) time_groups(contest, field, heats, ledger);
+  // The leaders' first times were picked for being good, so they are replaced and not added to.
+  // That can lift another above them, whose time may be as lucky. Each final has a new member.
+  while (true) {
+    field = qualified_for(contest, entries);
+    if (field.size() > contest.leaders) {
+      std::ranges::stable_sort(field, std::greater{}, [](const Entry* entry) {
+        return score_of(evidence_in(*entry->best_timing())).median;
+      });
+      field.resize(contest.leaders);
+    }
+    if (std::ranges::all_of(field, [](const Entry* entry) { return entry->last_heat.has_value(); }))
+      return;
+    time_leaders(contest, field, heats, ledger);
+  }
+}
+
+}  // namespace kj

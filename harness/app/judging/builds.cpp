@@ -1,0 +1,48 @@
+#include "app/judging/builds.hpp"
+
+#include "base/system/credentials.hpp"
+#include "catalog/toolchain/mpi.hpp"
+#include "engine/backends/gpu/assignment.hpp"
+
+namespace kj {
+
+void build_for(Solution& solution, const Problem& problem, const Job& job) {
+  if (!solution.loadable.empty()) return;
+  (problem.distribution ? ranks::build_with_mpi : build_solution)(solution, job.build);
+  device::place(solution, problem, job.build, job.settings);
+  require_device(job.selection.scope.get(), solution);
+}
+
+SolutionInfo describe_solution(const Problem& problem, const Solution& solution) {
+  return {problem.name,
+          solution.name,
+          solution.argument,
+          solution.hash,
+          solution.source_hash,
+          solution.compiler,
+          without_credentials(solution.flags),
+          solution.interpreter,
+          solution.kernels};
+}
+
+void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
+  // A shipped .cu file is known to be for a GPU without being compiled.
+  std::erase_if(plan.solutions, [&](const Solution& solution) {
+    return solution.is_shipped && solution.language == Language::cuda && !job.build.cuda.takes_cuda;
+  });
+  for (Solution& solution : plan.solutions) {
+    const bool is_source =
+        solution.language != Language::shared_object && solution.language != Language::python;
+    if (is_source || !solution.build_command.empty())
+      progress.begin("Compiling " + (solution.is_shipped || solution.argument == solution.source
+                                         ? solution.name
+                                         : solution.argument),
+                     0);
+    build_for(solution, *plan.problem, job);
+  }
+  std::erase_if(plan.solutions, [&](const Solution& solution) {
+    return !device::is_chosen(solution, job.build.cuda);
+  });
+}
+
+}  // namespace kj

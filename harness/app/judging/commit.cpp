@@ -1,0 +1,49 @@
+#include "app/judging/commit.hpp"
+
+#include <charconv>
+
+#include "app/judging/provenance.hpp"
+#include "base/system/paths.hpp"
+#include "base/system/process.hpp"
+
+namespace kj {
+namespace {
+
+// The last line that git printed, since warnings come first. Empty if it failed.
+std::string ask_git(const fs::path& folder, const Words& arguments) {
+  const std::optional<fs::path> git = find_program("git");
+  if (!git) return "";
+  Launch launch{{*git, "--no-optional-locks", "-C", folder}};
+  launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
+  const Finished finished = run_to_end(launch, 5);
+  const std::string_view output = trim(finished.output);
+  return finished.succeeded() ? std::string(output.substr(output.rfind('\n') + 1)) : "";
+}
+
+template <class Number>
+Number number_or_zero(const std::string& text) {
+  Number number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+}  // namespace
+
+void record_commit(Report& report, const fs::path& folder, const std::string& commit) {
+  const Words head = split(
+      ask_git(folder, {"rev-list", "-1", "--timestamp", commit.empty() ? "HEAD" : commit, "--"}),
+      ' ');
+  if (head.size() != 2) {
+    report.commit = environment("GITHUB_SHA");
+    if (report.commit.empty()) report.commit = environment("CI_COMMIT_SHA");
+    return;
+  }
+  report.commit = head[1];
+  report.commit_time = timestamp(number_or_zero<std::time_t>(head[0]));
+  if (commit.empty() && !ask_git(folder, {"status", "--porcelain", "--untracked-files=no"}).empty())
+    report.commit += "-dirty";
+  if (ask_git(folder, {"rev-parse", "--is-shallow-repository"}) == "false")
+    report.commit_depth = number_or_zero<int>(ask_git(folder, {"rev-list", "--count", head[1]}));
+}
+
+}  // namespace kj

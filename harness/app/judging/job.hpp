@@ -1,0 +1,36 @@
+// Everything that the command line decides about a run.
+#pragma once
+
+#include <vector>
+
+#include "catalog/selection/plan.hpp"
+#include "catalog/toolchain/build.hpp"
+#include "engine/timing/rounds.hpp"
+#include "model/types/scope.hpp"
+#include "model/types/settings.hpp"
+
+namespace kj {
+
+struct Job {
+  Selection selection;
+  BuildOptions build;
+  Settings settings;  ///< Its `threads` takes each of `thread_counts` in turn.
+  std::vector<int> thread_counts;
+  bool has_thread_counts = false;  ///< Else ranks share out the default.
+  std::vector<int> rank_counts;    ///< Empty for the default.
+  Schedule schedule;
+  bool is_thrifty = false;  ///< See WorkerPool.
+  bool timed = false;
+  bool time_partial = false;  ///< Time a solution that failed some cases on those that it passed.
+  bool adds_baseline = true;
+  bool stop_at_first_failure = false;
+  std::string shrink_folder;  ///< Empty to shrink nothing.
+  /// The options that were given and that a command must have to repeat one result.
+  Words lasting_options;
+};
+
+/// The command that repeats one solution on one case.
+std::string repeat_command(const Job& job, const Task& task, const Solution& solution,
+                           const Settings& settings, bool timed);
+
+}  // namespace kj

@@ -1,0 +1,34 @@
+#include "app/judging/tour.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "catalog/problems/problems.hpp"
+
+namespace kj {
+
+bool is_tour(const Selection& chosen) {
+  return chosen.problems.empty() && chosen.solutions.empty() && chosen.case_files.empty() &&
+         chosen.suite == Suite::quick && !chosen.filter && !chosen.random_cases && !chosen.scope &&
+         !chosen.max_bytes;
+}
+
+void shorten_for_tour(ProblemPlan& plan) {
+  constexpr int kept_random_cases = 10;
+  constexpr std::int64_t largest_checked_bytes = 128 << 10;
+  if (!source_of(*plan.problem).is_built_in) return;
+  const auto is_large_benchmark = [](const Task& task) {
+    return task.is_benchmark && !task.item.name.starts_with("small-");
+  };
+  const std::string kept = std::ranges::min_element(plan.tasks, {}, [&](const Task& task) {
+                             return std::pair(!is_large_benchmark(task), task.needed_bytes());
+                           })->item.name;
+  int random_cases = 0;
+  std::erase_if(plan.tasks, [&](const Task& task) {
+    if (task.is_benchmark) return is_large_benchmark(task) && task.item.name != kept;
+    if (task.needed_bytes() > largest_checked_bytes) return true;
+    return task.item.name.starts_with("random-") && ++random_cases > kept_random_cases;
+  });
+}
+
+}  // namespace kj

@@ -1,0 +1,15 @@
+// A problem that is one Python file. See docs/problems.md.
+#pragma once
+
+#include "catalog/problems/project.hpp"
+#include "kjudge/problem.hpp"
+
+namespace kj {
+
+/// Throws UsageError if the file is not a valid problem. `problem` must not move afterwards.
+void describe_python_problem(const ProblemSource& source, Problem& problem);
+
+/// Its docstring, and its tolerances.
+std::string python_statement(const ProblemSource& source);
+
+}  // namespace kj

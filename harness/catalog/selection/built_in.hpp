@@ -1,0 +1,25 @@
+// The cases that come with a problem.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/system/text.hpp"
+#include "model/types/task.hpp"
+
+namespace kj {
+
+struct Scope;
+
+/// In the order of Suite.
+inline Words suite_names() { return {"quick", "full", "gpu"}; }
+
+/// How many random cases a suite has unless --random-cases says otherwise.
+int random_case_count(Suite suite);
+
+/// Those of the problem's cases.jsonl, the suite's edge cases, random-0 and so on, then its
+/// benchmarks.
+std::vector<Task> built_in_tasks(const Problem& problem, Suite suite, std::uint64_t seed,
+                                 int random_cases, const Scope* scope = nullptr);
+
+}  // namespace kj

@@ -1,0 +1,162 @@
+#include "engine/agent/agent.hpp"
+
+#include <cstring>
+#include <thread>
+
+#include "base/system/clock.hpp"
+#include "base/system/interrupt.hpp"
+#include "catalog/problems/problems.hpp"
+#include "engine/backends/ranks/blame.hpp"
+#include "engine/check.hpp"
+#include "engine/timing/roofline.hpp"
+#include "model/formats/saving.hpp"
+
+namespace kj::ranks {
+namespace {
+
+// Loading includes MPI_Init, which waits for the slowest host.
+constexpr double least_load_timeout_s = 30;
+
+// The solution can write to the board, so a text there need not end.
+template <std::size_t size>
+std::string text_of(const std::array<char, size>& text) {
+  return {text.data(), strnlen(text.data(), size)};
+}
+
+// A sleep ends late, so the last stretch is spent awake.
+void wait_until(double time_s) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(time_s - now_s() - 200e-6));
+  while (now_s() < time_s) std::this_thread::yield();
+}
+
+}  // namespace
+
+Agent::Agent(int rank, std::map<std::string, std::string> variables, fs::path team_folder)
+    : rank_(rank),
+      team_folder_(std::move(team_folder)),
+      variables_(std::move(variables)),
+      board_file_(make_shared_file("kjudge-board", sizeof(Board))),
+      board_memory_(board_file_.get(), sizeof(Board), PROT_READ | PROT_WRITE) {}
+
+Answer Agent::obey(const Order& order) {
+  Answer answer;
+  board() = {};
+  try {
+    std::visit([&](const auto& held) { this->carry_out(held, answer); }, order);
+  } catch (Failure& failure) {
+    explain(failure);
+    answer.failure = failure;
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception& error) {
+    answer.error = error.what();
+  }
+  answer.has_worker = worker_ && worker_->is_alive();
+  answer.activity = activity();
+  return answer;
+}
+
+void Agent::carry_out(const order::Start& start, Answer& /*answer*/) {
+  start_ = start;
+  Solution& solution = start_.solution;
+  for (const fs::path& path : {solution.loadable, solution.interpreter}) {
+    if (path.empty() || fs::exists(path)) continue;
+    throw Failure{.verdict = Verdict::skipped,
+                  .cause = path.string() + " is missing (all hosts must see it at that path)",
+                  .at_load = true};
+  }
+  set_affinity(start.settings.cpus);
+  solution.environment.merge(variables_);
+  Settings patient = start.settings;
+  patient.timeout_s = std::max(patient.timeout_s, least_load_timeout_s);
+  if (patient.sandbox) {
+    Sandbox sandbox = *patient.sandbox;
+    sandbox.scratch_parent = team_folder_;
+    sandbox.writable.push_back(team_folder_);
+    patient.sandbox = std::make_shared<const Sandbox>(std::move(sandbox));
+  }
+  worker_ = start_worker(load_plugin(start.problem), solution, patient, board_file_.get());
+}
+
+void Agent::carry_out(const order::Open& open, Answer& /*answer*/) {
+  seat_.reset();
+  holdings_.emplace(load_plugin(start_.problem), open, start_.settings, rank_);
+  slots_ = open.slots;
+  placement_ = open.placement;
+  // No rank allocates until all have asked.
+  require_memory(holdings_->needed_bytes() * slots_ * start_.ranks_on_machine);
+}
+
+void Agent::carry_out(const order::SetUp& /*set_up*/, Answer& /*answer*/) {
+  seat_.emplace(
+      worker_,
+      Seat::Plan{holdings_->task().item.attrs, holdings_->allocate_inputs(slots_, placement_),
+                 holdings_->output_specs(), slots_, placement_,
+                 start_.solution.language == Language::python, start_.solution.compiles},
+      start_.settings);
+}
+
+void Agent::carry_out(const order::Prepare& /*prepare*/, Answer& /*answer*/) { seat_->prepare(); }
+
+void Agent::carry_out(const order::Ready& ready, Answer& /*answer*/) {
+  batch_ = ready.batch;
+  label_ = ready.content.label;
+  holdings_->fill(ready.content);
+  seat_->get_ready(batch_, holdings_->secret("poison " + ready.content.label));
+}
+
+void Agent::carry_out(const order::Run& run, Answer& answer) {
+  const Noise where = holdings_->secret("glimpse " + label_);
+  wait_until(run.at_s.value_or(now_s() + run.after_s));
+  answer.sample = seat_->run(batch_, where);
+}
+
+void Agent::carry_out(const order::Check& check, Answer& answer) {
+  if (!check.is_whole) seat_->collect(batch_.calls);
+  if (const std::string& folder = start_.settings.save_outputs;
+      !folder.empty() && label_ == check_label("")) {
+    const std::string stem = saved_stem(folder, holdings_->task(), start_.solution.name);
+    save_tensors(stem + ".rank" + std::to_string(rank_) + ".output", seat_->outputs().tensors(0));
+  }
+  answer.sample.error_ratio = holdings_->check(seat_->outputs(), check.is_whole);
+  worker_->require_idle();
+}
+
+void Agent::carry_out(const order::Release& /*release*/, Answer& answer) {
+  if (seat_) {
+    seat_->release();
+    answer.usage = seat_->usage();
+  }
+  seat_.reset();
+  holdings_.reset();
+}
+
+void Agent::carry_out(const order::Measure& measure, Answer& answer) {
+  if (measure.settings.cpus.empty()) return;
+  std::vector<Ceilings> known;
+  answer.ceilings = ceilings_for(measure.case_bytes, measure.settings, known);
+}
+
+Activity Agent::activity() const {
+  const Board& seen = board();
+  return {seen.has_returned != 0,       text_of(seen.call), seen.bytes_sent,
+          seen.messages_sent,           seen.collectives,   seen.collectives_hash,
+          text_of(seen.last_collective)};
+}
+
+void Agent::explain(Failure& failure) const {
+  if (failure.output.empty() && worker_) failure.output = worker_->output();
+  if (board().is_starting != 0) {
+    failure.verdict = Verdict::skipped;
+    failure.cause =
+        "MPI did not start" + gist_of(failure.output.empty() ? failure.cause : failure.output);
+  }
+  if (failure.verdict != Verdict::crash) return;
+  if (const std::string words = text_of(board().last_words); !words.empty()) {
+    failure.cause = words;
+  } else if (const std::string call = text_of(board().call); !call.empty()) {
+    failure.cause += ", in " + call;
+  }
+}
+
+}  // namespace kj::ranks

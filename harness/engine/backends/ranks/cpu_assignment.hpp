@@ -1,0 +1,33 @@
+// Which CPUs each rank gets. Pure functions of where the launcher has put the agents.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sdk/affinity.hpp"
+
+namespace kj::ranks {
+
+/// Where one agent finds itself.
+struct Post {
+  std::string host{};
+  std::string machine{};     ///< The kernel's boot id: containers on one machine share its CPUs.
+  Cpus cpus{};               ///< Those that it may use, best first.
+  int cores = 1;             ///< The threads that one process would get there by default.
+  std::string rendezvous{};  ///< Where torch.distributed meets if this is rank 0.
+};
+
+struct Place {
+  Cpus cpus{};
+  int local_rank = 0;  ///< Among the ranks on its machine.
+  int ranks_on_machine = 1;
+  bool is_oversubscribed = false;  ///< Some thread on its machine has no CPU to itself.
+};
+
+/// The cores per rank, where they are fewest; at least 1.
+int default_threads(const std::vector<Post>& posts);
+
+/// Each rank in turn takes the best of the CPUs that are least in use.
+std::vector<Place> place_ranks(const std::vector<Post>& posts, int threads);
+
+}  // namespace kj::ranks

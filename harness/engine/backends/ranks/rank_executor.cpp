@@ -1,0 +1,185 @@
+#include "engine/backends/ranks/rank_executor.hpp"
+
+#include <algorithm>
+
+#include "base/system/clock.hpp"
+#include "catalog/toolchain/mpi.hpp"
+#include "engine/backends/ranks/rank_launch.hpp"
+#include "engine/configurations.hpp"
+#include "engine/process/contention.hpp"
+#include "engine/process/exclusive_use.hpp"
+
+namespace kj::ranks {
+
+// A team whose workers have loaded one solution.
+struct Crew {
+  Crew(const Problem& problem, const Solution& solution, const Settings& settings)
+      : team(settings, needs_mpi(solution, settings)),
+        places(place_ranks(usable_posts(team.posts(), settings), settings.threads)) {
+    if (device::needs_gpu_alone(solution.environment)) gpu_use.emplace([this] { team.disband(); });
+    team.ask([&](int rank) {
+      const Place& place = places[rank];
+      order::Start start{source_of(problem), solution, settings, place.ranks_on_machine};
+      start.settings.cpus = place.cpus;
+      make_rank(start.solution, settings);
+      auto& variables = start.solution.environment;
+      // Those of torchrun.
+      variables.insert({{"RANK", std::to_string(rank)},
+                        {"WORLD_SIZE", std::to_string(settings.ranks)},
+                        {"LOCAL_RANK", std::to_string(place.local_rank)},
+                        {"LOCAL_WORLD_SIZE", std::to_string(place.ranks_on_machine)},
+                        {"KJUDGE_RENDEZVOUS", team.posts()[0].rendezvous}});
+      // A thread that spins would keep another from the CPU that they share. Gloo's threads share
+      // one with the thread that waits for the other ranks.
+      const bool yields = place.is_oversubscribed || solution.language == Language::python;
+      variables["OMPI_MCA_mpi_yield_when_idle"] = yields ? "1" : "0";
+      if (place.is_oversubscribed) variables["OMP_WAIT_POLICY"] = "passive";
+      return start;
+    });
+  }
+
+  Team team;
+  std::vector<Place> places;
+  std::optional<device::ExclusiveUse> gpu_use;
+};
+
+// Starting MPI is slow, so a crew serves case after case until it fails or the pool goes.
+class Crews {
+ public:
+  std::shared_ptr<Crew> get(const Problem& problem, const Solution& solution, WorkerPool::Key key,
+                            const Settings& settings) {
+    std::shared_ptr<Crew>& kept = kept_[key];
+    if (kept && kept->team.is_whole()) return kept;
+    if (launch_failure_) throw Failure(*launch_failure_);
+    try {
+      kept = std::make_shared<Crew>(problem, solution, settings);
+    } catch (const Failure& failure) {
+      // It is not the solution's, and each try could take a minute.
+      if (failure.verdict == Verdict::skipped && !failure.at_load) launch_failure_ = failure;
+      throw;
+    }
+    return kept;
+  }
+
+ private:
+  std::map<WorkerPool::Key, std::shared_ptr<Crew>> kept_;
+  std::optional<Failure> launch_failure_;
+};
+
+namespace {
+
+class RankContestant final : public Contestant {
+ public:
+  RankContestant(std::shared_ptr<Crew> crew, const ArenaPlan& plan, const Content& content,
+                 bool counts_traffic)
+      : crew_(std::move(crew)),
+        team_(crew_->team),
+        content_(content),
+        counts_traffic_(counts_traffic) {
+    for (std::size_t rank = 0; rank < crew_->places.size(); ++rank) {
+      const Place& place = crew_->places[rank];
+      usage_.ranks.push_back({team_.posts()[rank].host, place.cpus, place.is_oversubscribed});
+    }
+    const Task& task = plan.task;
+    team_.ask_all(
+        order::Open{task.item, task.hash, task.expect, plan.slots, plan.placement, task.precision});
+    try {
+      team_.ask_all(order::SetUp{});
+      team_.ask_all(order::Prepare{});
+    } catch (const Failure&) {
+      release();
+      throw;
+    }
+  }
+
+  Sample sample(Batch batch) override {
+    team_.ask_all(order::Ready{
+        {content_.label, batch.calls, content_.check_whole, content_.fill, content_.spot_share},
+        batch});
+    // The ranks start at an agreed time. One that started on hearing would take the judge's CPU
+    // before the rest had heard.
+    const double sent_s = now_s();
+    const double start_s = sent_s + 400e-6 + 30e-6 * static_cast<double>(usage_.ranks.size());
+    const std::vector<Answer> runs = team_.ask([&](int rank) {
+      const bool shares_clock = team_.posts()[rank].machine == machine_;
+      return order::Run{shares_clock ? std::optional(start_s) : std::nullopt, start_s - now_s()};
+    });
+    const double round_trip_s = now_s() - sent_s;
+    Sample slowest =
+        std::ranges::max(runs, {}, [](const Answer& run) { return run.sample.seconds; }).sample;
+    if (slowest.seconds > 1.01 * round_trip_s)
+      throw Failure{Verdict::skipped, "a host's clock runs faster than the judge's"};
+    std::vector<double> waits_s;
+    for (std::size_t rank = 0; rank < runs.size(); ++rank) {
+      if (!usage_.ranks[rank].is_oversubscribed) waits_s.push_back(runs[rank].sample.waited_s);
+    }
+    slowest.waited_s = joint_wait_s(waits_s, slowest.seconds);
+    if (batch.calls > 0 && !batch.is_cut) note_traffic(runs, batch.total());
+    for (const Answer& checked : team_.ask_all(order::Check{false}))
+      slowest.error_ratio = std::max(slowest.error_ratio, checked.sample.error_ratio);
+    return slowest;
+  }
+
+  void check_whole(int /*calls*/) override { team_.ask_all(order::Check{true}); }
+
+  Usage finish() override {
+    release();
+    return usage_;
+  }
+
+ private:
+  void note_traffic(const std::vector<Answer>& runs, int calls) {
+    const auto has_sent = [](const Answer& run) { return run.activity.messages_sent > 0; };
+    if (!counts_traffic_ && std::ranges::none_of(runs, has_sent)) return;
+    const auto per_call = [&](std::int64_t total) { return total / calls + (total % calls > 0); };
+    for (std::size_t rank = 0; rank < runs.size(); ++rank) {
+      usage_.ranks[rank].sent = {per_call(runs[rank].activity.bytes_sent),
+                                 per_call(runs[rank].activity.messages_sent)};
+    }
+  }
+
+  void release() {
+    if (!team_.is_whole()) return;
+    for (const Answer& answer : team_.ask_all(order::Release{})) {
+      usage_.prepare_s = std::max(usage_.prepare_s, answer.usage.prepare_s);
+      usage_.extra_memory_bytes =
+          std::max(usage_.extra_memory_bytes, answer.usage.extra_memory_bytes);
+    }
+  }
+
+  std::shared_ptr<Crew> crew_;
+  Team& team_;
+  const Content& content_;
+  bool counts_traffic_;  ///< Else no traffic means only that it did not go through MPI.
+  std::string machine_ = machine_id();
+  Usage usage_;
+};
+
+class RankArena final : public Arena {
+ public:
+  RankArena(const ArenaPlan& plan, WorkerPool& pool) : plan_(plan), pool_(pool) {
+    if (!pool.crews) pool.crews = std::make_shared<Crews>();
+  }
+
+  void load(const Content& content) override { content_ = content; }
+
+  std::unique_ptr<Contestant> enter(const Solution& solution, int worker) override {
+    return std::make_unique<RankContestant>(
+        pool_.crews->get(*plan_.task.problem, solution, pool_.key_of(solution, worker),
+                         pool_.settings()),
+        plan_, content_, solution.language != Language::python && solution.device == "cpu");
+  }
+
+ private:
+  ArenaPlan plan_;
+  WorkerPool& pool_;
+  Content content_;
+};
+
+}  // namespace
+
+std::unique_ptr<Arena> make_rank_arena(const ArenaPlan& plan, WorkerPool& pool) {
+  return std::make_unique<RankArena>(plan, pool);
+}
+
+}  // namespace kj::ranks

@@ -1,0 +1,61 @@
+// The seam between what is judged and where it runs. Checking and timing know only these two
+// interfaces. Every function may throw a Failure.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "catalog/problems/solutions.hpp"
+#include "engine/process/worker_pool.hpp"
+#include "model/reports/report.hpp"
+#include "model/tensors/buffers.hpp"
+#include "model/types/sample.hpp"
+#include "model/types/task.hpp"
+
+namespace kj {
+
+/// The label of the content that a case is checked on.
+inline std::string check_label(const std::string& fill) { return "check " + fill; }
+
+/// The inputs of one round.
+struct Content {
+  std::string label;  ///< With the seed and the case, it decides the values.
+  int calls = 1;
+  bool check_whole = true;  ///< Else outputs are checked whole only where that is cheap.
+  std::string fill{};       ///< If set, replaces that of every input.
+  double spot_share = 1;    ///< Of the usual number of spot checks.
+};
+
+/// One solution, prepared for the arena's case.
+class Contestant {
+ public:
+  virtual ~Contestant() = default;
+
+  /// Runs it on the loaded content, and checks what it wrote. A batch of no calls is the hand-over.
+  virtual Sample sample(Batch batch) = 0;
+  /// Checks every element that the last sample wrote.
+  virtual void check_whole(int calls) = 0;
+  /// Ends its work on this case, whether or not it has failed.
+  virtual Usage finish() = 0;
+};
+
+/// One case's inputs, which all contestants share. It outlives them.
+class Arena {
+ public:
+  virtual ~Arena() = default;
+
+  virtual void load(const Content& content) = 0;
+  /// `worker` tells apart the processes that one solution is timed in.
+  virtual std::unique_ptr<Contestant> enter(const Solution& solution, int worker) = 0;
+};
+
+struct ArenaPlan {
+  const Task& task;
+  int slots = 1;
+  Placement placement = Placement::aligned;
+};
+
+std::unique_ptr<Arena> make_arena(const ArenaPlan& plan, WorkerPool& pool);
+
+}  // namespace kj

@@ -1,0 +1,68 @@
+#include "engine/timing/roofline_sampler.hpp"
+
+#include "base/system/machine.hpp"
+#include "engine/timing/roofline.hpp"
+
+namespace kj {
+
+struct Gauge::Needle {
+  Needle(const CeilingKind& kind, ProbeWinner winner, std::int64_t footprint_bytes,
+         WorkerPool& pool)
+      : rate(kind.rate),
+        batch(winner.batch),
+        probe(cpu_probe(kind.kernel, footprint_bytes, pool.settings())),
+        task(task_of(probe)),
+        prober(variant_of(cpu_prober(), winner.variant)),
+        arena(make_arena({task, batch.calls}, pool)),
+        contestant(arena->enter(prober, 0)) {
+    arena->load({"gauge", batch.calls, false});
+    contestant->sample(batch);  // Starts its threads.
+  }
+
+  double Ceilings::* rate;
+  Batch batch;
+  Probe probe;
+  Task task;
+  Solution prober;
+  std::unique_ptr<Arena> arena;
+  std::unique_ptr<Contestant> contestant;
+  std::vector<double> rates{};
+};
+
+Gauge::Gauge(const Cost& cost, DType dtype, const Ceilings& ceilings, const Settings& settings)
+    : cost_(cost), dtype_(dtype), ceilings_(ceilings), pool_(without_limits(settings)) {
+  const double case_bytes = cost.bytes_read + cost.bytes_written;
+  const bool has_room = static_cast<double>(available_memory_bytes()) >
+                        8 * (case_bytes + static_cast<double>(ceilings.footprint_bytes));
+  if (settings.ranks > 1 || !has_room) return;
+  for (std::size_t i = 0; i < ceilings.winners.size(); ++i) {
+    Ceilings slower = ceilings;
+    slower.*ceiling_kinds[i].rate /= 2;
+    if (floor_of(cost, dtype, slower).seconds <= 1.2 * floor_of(cost, dtype, ceilings).seconds)
+      continue;
+    try {
+      needles_.push_back(std::make_unique<Needle>(ceiling_kinds[i], ceilings.winners[i],
+                                                  ceilings.footprint_bytes, pool_));
+    } catch (const Failure& failure) {
+      throw unmeasured(failure);
+    }
+  }
+}
+
+Gauge::~Gauge() = default;
+
+void Gauge::sample() {
+  for (const std::unique_ptr<Needle>& needle : needles_) {
+    try {
+      const double seconds = needle->contestant->sample(needle->batch).seconds;
+      needle->rates.push_back(needle->probe.work() * needle->batch.total() / seconds);
+    } catch (const Failure& failure) {
+      throw unmeasured(failure);
+    }
+    ceilings_.*needle->rate = median(needle->rates);
+  }
+}
+
+Floor Gauge::floor() const { return floor_of(cost_, dtype_, ceilings_); }
+
+}  // namespace kj

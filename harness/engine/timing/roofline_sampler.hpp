@@ -1,0 +1,36 @@
+// A case's floor, measured in the case's own rounds. A shared machine's bandwidth drifts by tens of
+// percent within a minute, so ceilings from the start of a run would flatter or slight later cases.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/timing/probes.hpp"
+
+namespace kj {
+
+class Gauge {
+ public:
+  /// Keeps ready the winning probe of each ceiling that the floor depends on. Without winners, or
+  /// without the memory for them, the floor stays that of `ceilings`. Throws a Failure, `skipped`.
+  Gauge(const Cost& cost, DType dtype, const Ceilings& ceilings, const Settings& settings);
+  Gauge(const Gauge&) = delete;
+  Gauge& operator=(const Gauge&) = delete;
+  ~Gauge();
+
+  /// Runs each probe once. Throws a Failure, `skipped`.
+  void sample();
+  /// At the medians of the samples so far.
+  [[nodiscard]] Floor floor() const;
+
+ private:
+  struct Needle;
+
+  Cost cost_;
+  DType dtype_;
+  Ceilings ceilings_;
+  WorkerPool pool_;
+  std::vector<std::unique_ptr<Needle>> needles_;
+};
+
+}  // namespace kj

@@ -1,0 +1,102 @@
+// What `ab` and `compare` find, and what fails the gate. docs/regressions.md has the rules.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/reports/json.hpp"
+#include "model/reports/report.hpp"
+
+namespace kj {
+
+inline constexpr double default_threshold = 0.03;
+/// Between separate runs an interval is rarely within the threshold, so `compare` allows this much
+/// more.
+inline constexpr double widest_same = 0.25;
+/// The `case_name` of what is said of a whole solution or problem.
+inline constexpr const char* all_cases = "all cases";
+
+/// From the worst news to the least.
+enum class Change : std::uint8_t {
+  newly_failing,  ///< A pass has become any other verdict.
+  removed,        ///< Only OLD has it.
+  slower,
+  unsure,
+  still_failing,  ///< Neither passes.
+  faster,
+  fixed,  ///< Only NEW passes.
+  added,  ///< Only NEW has it.
+  same
+};
+
+inline constexpr std::array change_names{"newly_failing", "removed",       "slower",
+                                         "unsure",        "still_failing", "faster",
+                                         "fixed",         "added",         "same"};
+
+inline std::string to_string(Change change) {
+  return change_names[static_cast<std::size_t>(change)];
+}
+
+/// One solution on one case and placement. A case that is not timed gets one only if the two
+/// verdicts differ, or NEW is at fault.
+struct Comparison {
+  std::string problem{};
+  std::string case_name{};
+  std::string old_solution{};  ///< As the results name it. Empty if that side has none.
+  std::string new_solution{};
+  std::string device = "cpu";
+  int threads = 1;
+  int ranks = 1;
+
+  Change outcome = Change::unsure;
+  std::optional<Verdict> old_verdict{};  ///< Nothing if that side has no such result.
+  std::optional<Verdict> new_verdict{};
+  std::optional<Estimate> ratio{};  ///< NEW's time over OLD's, so above 1 is slower.
+  double old_s = 0;                 ///< 0 if it was not timed.
+  double new_s = 0;
+  double threshold = default_threshold;  ///< A share of OLD's time.
+  int workers = 0;                       ///< The independent measurements behind the ratio.
+  bool can_fail_run = true;              ///< False for a peer that --solution did not name.
+  std::string note{};                    ///< Why it is unsure, or why NEW does not pass.
+};
+
+struct Comparisons {
+  bool is_paired = false;   ///< From `ab`, and not from `compare`.
+  std::string old_label{};  ///< A solution, a commit or a file.
+  std::string new_label{};
+  double threshold = default_threshold;  ///< For the cases without one of their own.
+  double confidence = 0.99;              ///< That all the intervals hold at once.
+  bool unsure_fails = false;
+  std::vector<Comparison> cases{};
+  std::vector<std::string> notes{};  ///< About the whole, such as a difference in machine.
+};
+
+/// Either may be null. It is `unsure`.
+Comparison blank_comparison(const Result* old_result, const Result* new_result);
+
+/// What the verdicts alone say. Nothing if both pass, when it is for the times to say, or if both
+/// were declined or skipped. A fault of the machine's makes it `unsure`.
+std::optional<Comparison> compare_verdicts(const Result* old_result, const Result* new_result);
+
+/// `slower` and `faster` are significant (the interval leaves out 1) and beyond the threshold.
+/// `same` has its whole interval within the threshold. Anything else is `unsure`.
+Change change_of_ratio(const Estimate& ratio, double threshold);
+
+/// True if it is slower, if a pass is lost, if NEW is at fault where OLD was not, or if it is
+/// unsure and `unsure_fails`. `ab` fails any fault of NEW's.
+bool fails_gate(const Comparison& comparison, const Comparisons& all);
+
+/// The ratio that an `unsure` case must rule out to pass.
+inline double tolerated_ratio(double threshold) { return 1 + 3 * threshold; }
+
+/// True if it is `unsure` and does not.
+bool is_undecided(const Comparison& comparison, const Comparisons& all);
+
+/// Both are given the report's root.
+void write_comparisons(JsonOut root, const Comparisons& all);
+Comparisons read_comparisons(const JsonIn& root);
+
+}  // namespace kj

@@ -1,0 +1,123 @@
+#include "model/reports/conclusion.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/views/comparison_view.hpp"
+#include "report/views/leaderboard_view.hpp"
+#include "report/views/summary.hpp"
+
+namespace kj {
+namespace {
+
+bool fails_run(const Result& result) { return is_fault(result.verdict()) && result.can_fail_run; }
+
+bool has_failed(const Report& report) {
+  if (!report.comparisons) return std::ranges::any_of(report.results, fails_run);
+  const Comparisons& gate = *report.comparisons;
+  std::set<std::string> gated;
+  for (const Comparison& one : gate.cases) {
+    if (fails_gate(one, gate)) return true;
+    gated.insert(one.problem);
+  }
+  // Reports that were merged may hold a failure that no gate has seen.
+  return std::ranges::any_of(report.results, [&](const Result& result) {
+    return fails_run(result) && !gated.contains(result.problem);
+  });
+}
+
+std::string gist_of(const Result& result) { return split(result.failure->cause, '\n')[0]; }
+
+Words doubts_of_results(const Report& report) {
+  ResultGroup stopped = group_of(report.results);
+  std::erase_if(stopped,
+                [](const Result* one) { return !one->is_machine_fault() || !one->can_fail_run; });
+  Words doubts;
+  for (const ResultGroup& group : group_by(stopped, &Result::solution))
+    doubts.push_back(
+        fmt::format("{} on {}: {}", group[0]->solution, group[0]->problem, gist_of(*group[0])));
+  if (std::ranges::count(report.results, Verdict::pass, &Result::verdict) == 0 &&
+      std::ranges::none_of(report.results, fails_run))
+    doubts.emplace_back("nothing could be judged");
+  else if (report.ranking && std::ranges::count(report.ranking->placings, 0, &Placing::rank) ==
+                                 std::ssize(report.ranking->placings))
+    doubts.emplace_back("no entry could be ranked");
+  return doubts;
+}
+
+// For each solution that is not at fault, and yet did not pass every case.
+Words gaps_in(const ResultGroup& results) {
+  Words gaps;
+  for (const ResultGroup& group : group_by(results, &Result::solution)) {
+    const auto passed = std::ranges::count(group, Verdict::pass, &Result::verdict);
+    if (passed == std::ssize(group) || std::ranges::any_of(group, is_fault, &Result::verdict))
+      continue;
+    Words reasons;
+    for (const Verdict verdict : {Verdict::unsupported, Verdict::skipped}) {
+      if (const auto first = std::ranges::find(group, verdict, &Result::verdict);
+          first != group.end())
+        reasons.push_back(fmt::format("{} {}: {}",
+                                      std::ranges::count(group, verdict, &Result::verdict),
+                                      to_string(verdict), gist_of(**first)));
+    }
+    gaps.push_back(fmt::format("{} passed {} of {}; {}", group[0]->solution, passed, group.size(),
+                               join(reasons, "; ")));
+  }
+  return gaps;
+}
+
+std::string summary_of(const Report& report, bool is_failed) {
+  if (report.ranking) return ranking_tally(*report.ranking);
+  if (!report.comparisons) return result_tally(report.results);
+  const Comparisons& gate = *report.comparisons;
+  const bool is_gates =
+      std::ranges::any_of(gate.cases, [&](const Comparison& one) { return fails_gate(one, gate); });
+  return is_failed && !is_gates ? result_tally(report.results) : gate_tally(gate);
+}
+
+}  // namespace
+
+std::string to_string(RunVerdict verdict) {
+  return std::array{"pass", "fail", "inconclusive"}[static_cast<std::size_t>(verdict)];
+}
+
+ExitStatus Conclusion::exit_status() const {
+  return std::array{exit_ok, exit_solution_failed,
+                    exit_inconclusive}[static_cast<std::size_t>(verdict)];
+}
+
+Words Conclusion::caveats() const {
+  Words lines;
+  for (const std::string& gap : not_covered) lines.push_back("Not covered: " + gap);
+  for (const std::string& doubt : doubts) lines.push_back("Not settled: " + doubt);
+  return lines;
+}
+
+Conclusion conclusion_of(const Report& report) {
+  Conclusion conclusion{.doubts = report.doubts};
+  if (!report.complete) conclusion.doubts.emplace_back("the run is incomplete");
+  append(conclusion.doubts,
+         report.comparisons ? gate_doubts(*report.comparisons) : doubts_of_results(report));
+  // A leaderboard says why each entry is unranked.
+  if (!report.ranking) conclusion.not_covered = gaps_in(group_of(report.results));
+
+  ResultGroup own = group_of(report.results);
+  std::erase_if(own, [](const Result* result) { return !result->can_fail_run; });
+  const bool is_partial = !report.ranking && !report.comparisons && !gaps_in(own).empty();
+  const bool is_failed = has_failed(report);
+  const std::string summary = summary_of(report, is_failed);
+  if (is_failed) {
+    conclusion.verdict = RunVerdict::fail;
+    conclusion.headline = {"Failed: " + summary, Tone::bad};
+  } else if (!conclusion.doubts.empty()) {
+    conclusion.headline = {"Inconclusive: " + summary, Tone::warning};
+  } else {
+    conclusion.verdict = RunVerdict::pass;
+    conclusion.headline = {(is_partial ? "Passed in part: " : "Passed: ") + summary, Tone::good};
+  }
+  return conclusion;
+}
+
+}  // namespace kj

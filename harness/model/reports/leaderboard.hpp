@@ -1,0 +1,48 @@
+// A leaderboard, as a report holds it. docs/contests.md has the rules.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/statistics/estimate.hpp"
+#include "model/reports/json.hpp"
+
+namespace kj {
+
+struct Placing {
+  std::string name{};
+  std::string path{};
+  int rank = 0;          ///< 0 if it is unranked.
+  std::string reason{};  ///< Why it is.
+  int passed = 0;
+  int required = 0;
+  // For a ranked entry. The first three are geometric means over the timed cases.
+  Estimate speedup{};  ///< Over the anchor.
+  double seconds = 0;
+  double roofline = 0;
+  std::int64_t memory_bytes = 0;  ///< The most in any case, as is the next.
+  double prepare_s = 0;
+  bool is_finalist = false;
+};
+
+/// The share of all entries that are correct and more than `p` times as fast as the anchor.
+struct FastShare {
+  double p = 0;
+  double share = 0;
+};
+
+struct Ranking {
+  std::string problem{};
+  std::string anchor{};
+  Words cases{};                    ///< The timed ones.
+  std::vector<Placing> placings{};  ///< The best first, the unranked last.
+  std::vector<FastShare> fast_p{};
+  Words notes{};
+};
+
+/// Both are given the report's root.
+void write_ranking(JsonOut root, const Ranking& ranking);
+Ranking read_ranking(const JsonIn& root);
+
+}  // namespace kj

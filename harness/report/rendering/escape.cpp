@@ -1,0 +1,78 @@
+#include "report/rendering/escape.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/system/text.hpp"
+
+namespace kj {
+namespace {
+
+bool is_one_of(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
+bool is_alphanumeric(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
+
+// Only where it could mean something, which keeps names readable in the source.
+bool needs_backslash(std::string_view before, char c, char next) {
+  if (c == '_') return before.empty() || !is_alphanumeric(before.back()) || !is_alphanumeric(next);
+  if (c == '.' && before.ends_with("www")) return true;
+  if (is_one_of(c, ".)"))
+    return next == ' ' && before.find_first_not_of("0123456789") == std::string_view::npos;
+  if (is_one_of(c, "-+=")) return before.empty();
+  return is_one_of(c, "\\`*[]<>&|~$#");
+}
+
+}  // namespace
+
+std::string markup_text(std::string_view text, bool keep_lines) {
+  std::string escaped;
+  for (const char c : printable(text, keep_lines)) {
+    switch (c) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '"': escaped += "&quot;"; break;
+      case '\'': escaped += "&#39;"; break;
+      default: escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string markdown_text(std::string_view text) {
+  const std::string shown(trim(printable(text)));
+  std::string escaped;
+  for (std::size_t i = 0; i < shown.size(); ++i) {
+    const char next = i + 1 < shown.size() ? shown[i + 1] : ' ';
+    if (needs_backslash(std::string_view(shown).substr(0, i), shown[i], next)) escaped += '\\';
+    escaped += shown[i];
+    // Links, mentions and emoji are looked for after backslashes have been removed.
+    if (is_one_of(shown[i], "@#:") && next != ' ') escaped += "<!---->";
+  }
+  return escaped;
+}
+
+std::string markdown_block(std::string_view text) {
+  const std::string shown = printable(text, true);
+  std::size_t longest = 2;
+  std::size_t run = 0;
+  for (const char c : shown) {
+    run = c == '`' ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  const std::string fence(longest + 1, '`');
+  return fence + "text\n" + shown + (shown.ends_with('\n') ? "" : "\n") + fence + "\n";
+}
+
+std::string csv_text(std::string_view text) {
+  std::string shown = printable(text, true);
+  if (const std::string_view start = trim(shown);
+      shown.starts_with('\t') || (!start.empty() && is_one_of(start[0], "=+-@"))) {
+    shown.insert(0, "'");
+  }
+  if (shown.find_first_of(",;\"\n\t") == std::string::npos) return shown;
+  std::string quoted = "\"";
+  for (const char c : shown) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+}  // namespace kj

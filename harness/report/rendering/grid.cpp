@@ -1,0 +1,96 @@
+#include "report/rendering/grid.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "report/rendering/escape.hpp"
+
+namespace kj {
+namespace {
+
+struct Column {
+  std::size_t index = 0;
+  std::string heading;
+  bool aligns_right = false;
+
+  [[nodiscard]] Cell of(const Row& row) const { return index < row.size() ? row[index] : Cell{}; }
+};
+
+std::vector<Column> filled_columns(const Grid& grid) {
+  std::vector<Column> columns;
+  for (std::size_t index = 0; index < grid.headings.size(); ++index) {
+    const bool aligns_right = grid.headings[index].starts_with('>');
+    const Column column{index, grid.headings[index].substr(aligns_right ? 1 : 0), aligns_right};
+    if (std::ranges::any_of(grid.rows,
+                            [&](const Row& row) { return !column.of(row).text.empty(); }))
+      columns.push_back(column);
+  }
+  return columns;
+}
+
+std::string markdown_cell(const Cell& cell) {
+  const std::string text = markdown_text(cell.text);
+  const bool is_strong = cell.tone == Tone::bold || cell.tone == Tone::bad;
+  return is_strong && !text.empty() ? "**" + text + "**" : text;
+}
+
+std::string class_of(const Column& column, Tone tone) {
+  Words names;
+  if (column.aligns_right) names.emplace_back("number");
+  if (tone != Tone::plain) names.push_back(tone_class(tone));
+  return names.empty() ? "" : fmt::format(" class=\"{}\"", join(names, " "));
+}
+
+}  // namespace
+
+std::string tone_class(Tone tone) {
+  constexpr std::array names{"plain", "bold", "dim", "good", "bad", "warning"};
+  return names[static_cast<std::size_t>(tone)];
+}
+
+std::string terminal_table(const Grid& grid, bool color) {
+  if (grid.rows.empty()) return "";
+  Table table(grid.headings);
+  for (const Row& row : grid.rows) table.add(row);
+  return table.render(color);
+}
+
+std::string markdown_table(const Grid& grid) {
+  if (grid.rows.empty()) return "";
+  const std::vector<Column> columns = filled_columns(grid);
+  std::string text;
+  std::string rule;
+  for (const Column& column : columns) {
+    text += "| " + markdown_text(column.heading) + " ";
+    rule += column.aligns_right ? "|--:" : "|---";
+  }
+  text += "|\n" + rule + "|\n";
+  for (const Row& row : grid.rows) {
+    for (const Column& column : columns) text += "| " + markdown_cell(column.of(row)) + " ";
+    text += "|\n";
+  }
+  return text;
+}
+
+std::string html_table(const Grid& grid) {
+  if (grid.rows.empty()) return "";
+  const std::vector<Column> columns = filled_columns(grid);
+  std::string text = "<div class=\"scroll\" tabindex=\"0\"><table>\n<thead><tr>";
+  for (const Column& column : columns)
+    text +=
+        fmt::format("<th{}>{}</th>", class_of(column, Tone::plain), markup_text(column.heading));
+  text += "</tr></thead>\n<tbody>\n";
+  for (const Row& row : grid.rows) {
+    text += "<tr>";
+    for (const Column& column : columns) {
+      const Cell cell = column.of(row);
+      text += fmt::format("<td{}>{}</td>", class_of(column, cell.tone), markup_text(cell.text));
+    }
+    text += "</tr>\n";
+  }
+  return text + "</tbody></table></div>\n";
+}
+
+}  // namespace kj

@@ -1,0 +1,163 @@
+#include "report/views/comparison_view.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace kj {
+namespace {
+
+constexpr int most_rows_alike = 5;
+constexpr std::size_t most_note_bytes = 100;
+
+std::string change_words(Change change) {
+  std::string words = to_string(change);
+  std::ranges::replace(words, '_', ' ');
+  return words;
+}
+
+std::string compared_solutions(const Comparison& comparison) {
+  return comparison.old_solution.empty() ? comparison.new_solution : comparison.old_solution;
+}
+
+std::string compared_placement(const Comparison& comparison) {
+  if (comparison.device != "cpu" && comparison.ranks == 1) return comparison.device;
+  return (comparison.ranks > 1 ? counted(comparison.ranks, "rank") + " x " : "") +
+         (comparison.device == "cpu" ? counted(comparison.threads, "thread") : comparison.device);
+}
+
+std::string compared_problem(const Comparison& comparison) { return comparison.problem; }
+
+// The time, or else the verdict.
+Cell side_cell(double seconds, std::optional<Verdict> verdict) {
+  if (seconds > 0) return {seconds_text(seconds)};
+  return {verdict ? to_string(*verdict) : "-", Tone::dim};
+}
+
+std::string short_note(const std::string& note) {
+  std::string line = note.substr(0, note.find('\n'));
+  if (line.size() <= most_note_bytes) return line;
+  return line.substr(0, line.rfind(' ', most_note_bytes)) + " ...";
+}
+
+// Both ends in one unit.
+std::string interval_text(const Estimate& ratio) {
+  const std::string low =
+      ratio.high >= 2 ? fmt::format("{:.2f}x", ratio.low) : change_text(ratio.low);
+  return low + " to " + change_text(ratio.high);
+}
+
+Row measure_cells(const Comparison& comparison, const Comparisons& all) {
+  const std::optional<Estimate>& ratio = comparison.ratio;
+  return {outcome_cell(comparison, all),
+          side_cell(comparison.old_s, comparison.old_verdict),
+          side_cell(comparison.new_s, comparison.new_verdict),
+          {ratio ? change_text(ratio->median) : "", Tone::bold},
+          {ratio ? interval_text(*ratio) : "", Tone::dim},
+          {comparison.threshold == all.threshold || !ratio
+               ? ""
+               : fmt::format("{:g}%", 100 * comparison.threshold)},
+          {short_note(comparison.note), Tone::dim}};
+}
+
+}  // namespace
+
+std::string change_text(double ratio) {
+  if (ratio >= 1000) return ">1000x";
+  return ratio >= 2 ? fmt::format("{:.2f}x", ratio) : fmt::format("{:+.1f}%", 100 * (ratio - 1));
+}
+
+Cell outcome_cell(const Comparison& comparison, const Comparisons& all) {
+  const Change change = comparison.outcome;
+  const std::string words = change_words(change);
+  if (fails_gate(comparison, all)) return {words, Tone::bad};
+  if (change == Change::faster || change == Change::fixed) return {words, Tone::good};
+  return {words, change == Change::same || change == Change::added ? Tone::plain : Tone::warning};
+}
+
+std::string gate_tally(const Comparisons& comparisons) {
+  std::map<Change, int> counts;
+  for (const Comparison& comparison : comparisons.cases) ++counts[comparison.outcome];
+  Words tally;
+  for (const auto& [change, count] : counts)
+    tally.push_back(fmt::format("{} {}", count, change_words(change)));
+  return tally.empty() ? "no verdict changed, and nothing was timed" : join(tally, ", ");
+}
+
+Words gate_doubts(const Comparisons& comparisons) {
+  std::map<std::array<std::string, 3>, Words> cases;
+  for (const Comparison& one : comparisons.cases) {
+    if (is_undecided(one, comparisons))
+      cases[{one.problem, one.new_solution, one.note}].push_back(one.case_name);
+  }
+  Words doubts;
+  for (const auto& [key, names] : cases) {
+    const auto& [problem, solution, note] = key;
+    doubts.push_back(
+        fmt::format("{}{}, {}: {}", solution.empty() ? "" : solution + " on ", problem,
+                    names.size() > 2 ? counted(std::ssize(names), "case") : join(names, " and "),
+                    split(note, '\n')[0]));
+  }
+  return doubts;
+}
+
+Grid comparison_grid(const Comparisons& comparisons, bool every_row) {
+  std::vector<const Comparison*> sorted;
+  sorted.reserve(comparisons.cases.size());
+  for (const Comparison& comparison : comparisons.cases) sorted.push_back(&comparison);
+  std::ranges::stable_sort(sorted, {}, &Comparison::outcome);
+
+  // A column that is the same in every row is left empty.
+  using Label = std::string (*)(const Comparison&);
+  std::vector<Label> labels{compared_problem, compared_solutions, compared_placement};
+  for (Label& label : labels) {
+    std::set<std::string> values;
+    for (const Comparison* comparison : sorted) values.insert(label(*comparison));
+    if (values.size() < 2) label = [](const Comparison&) { return std::string(); };
+  }
+  const auto row_for = [&](const Comparison& comparison, const std::string& name) {
+    return Row{{labels[0](comparison)}, {labels[1](comparison)}, {name}, {labels[2](comparison)}};
+  };
+  const auto kind_of = [&](const Comparison& comparison) {
+    return fmt::format("{} {} {} {} {}", to_string(comparison.outcome),
+                       fails_gate(comparison, comparisons), comparison.problem,
+                       compared_solutions(comparison), compared_placement(comparison));
+  };
+  const auto may_share = [&](const Comparison& comparison) {
+    return !every_row && !comparison.ratio;
+  };
+  std::map<std::string, int> alike, seen;
+  for (const Comparison* comparison : sorted)
+    alike[kind_of(*comparison)] += may_share(*comparison) ? 1 : 0;
+
+  Grid grid{{"problem", "solution", "case", "on", "outcome", ">old", ">new", ">change",
+             fmt::format(">{:g}% interval", 100 * comparisons.confidence), ">threshold", "note"}};
+  for (const Comparison* comparison : sorted) {
+    const int count = alike[kind_of(*comparison)];
+    const int place = may_share(*comparison) ? ++seen[kind_of(*comparison)] : 0;
+    if (place < most_rows_alike || count == most_rows_alike) {
+      Row& row = grid.rows.emplace_back(row_for(*comparison, comparison->case_name));
+      std::ranges::move(measure_cells(*comparison, comparisons), std::back_inserter(row));
+    } else if (place == most_rows_alike) {
+      grid.rows.emplace_back(row_for(*comparison, fmt::format("and {} more", count - place + 1)))
+          .push_back(outcome_cell(*comparison, comparisons));
+    }
+  }
+  return grid;
+}
+
+std::string render_comparisons(const Comparisons& comparisons, bool color, bool every_row) {
+  std::string text = fmt::format(
+      "\n{} against {}  {}\n", paint(comparisons.new_label, Tone::bold, color),
+      paint(comparisons.old_label, Tone::bold, color),
+      paint(fmt::format("threshold {:g}%", 100 * comparisons.threshold), Tone::dim, color));
+  text += terminal_table(comparison_grid(comparisons, every_row), color);
+  if (!comparisons.notes.empty()) text += "\n";
+  for (const std::string& note : comparisons.notes)
+    text += "  " + paint(note, Tone::warning, color) + "\n";
+  return text + "\n";
+}
+
+}  // namespace kj

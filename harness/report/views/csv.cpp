@@ -1,0 +1,81 @@
+// CSV: a row for each result.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/reports/leaderboard.hpp"
+#include "report/rendering/escape.hpp"
+#include "report/views/comparison_view.hpp"
+#include "report/views/formats.hpp"
+
+namespace kj {
+namespace {
+
+using CsvRow = std::vector<std::pair<const char*, std::string>>;
+
+std::string csv_number(std::optional<double> number) {
+  return number ? fmt::format("{}", *number) : "";
+}
+
+CsvRow csv_row(const Report& report, const Result& result) {
+  const auto when = [](bool has, const auto& get) {
+    return csv_number(has ? std::optional<double>(get()) : std::nullopt);
+  };
+  const bool timed = result.time.has_value();
+  CsvRow row{
+      {"problem", csv_text(result.problem)},
+      {"solution", csv_text(result.solution)},
+      {"case", csv_text(result.case_name)},
+      {"device", csv_text(result.device)},
+      {"threads", std::to_string(result.threads)},
+      {"ranks", std::to_string(result.ranks)},
+      {"cache", csv_text(result.cache)},
+      {"verdict", to_string(result.verdict())},
+      {"median_s", when(timed, [&] { return result.time->seconds.median; })},
+      {"low_s", when(timed, [&] { return result.time->seconds.low; })},
+      {"high_s", when(timed, [&] { return result.time->seconds.high; })},
+      {"speedup", when(result.speedup.has_value(), [&] { return result.speedup->ratio.median; })},
+      {"roofline", when(timed && result.floor,
+                        [&] { return result.floor->seconds / result.time->seconds.median; })},
+      {"error_ratio", csv_number(result.error_ratio)},
+      {"prepare_s", when(result.usage.has_value(), [&] { return result.usage->prepare_s; })},
+      {"extra_memory_bytes", result.usage ? std::to_string(result.usage->extra_memory_bytes) : ""},
+      {"cause", csv_text(result.failure ? result.failure->cause : "")},
+      {"commit", csv_text(report.commit)},
+      {"created", csv_text(report.created)}};
+  if (report.ranking) {
+    const auto placing =
+        std::ranges::find(report.ranking->placings, result.solution, &Placing::name);
+    row.emplace_back("rank", placing != report.ranking->placings.end() && placing->rank > 0
+                                 ? std::to_string(placing->rank)
+                                 : "");
+  }
+  if (report.comparisons) {
+    const auto& cases = report.comparisons->cases;
+    const auto found = std::ranges::find_if(cases, [&](const Comparison& one) {
+      return std::tie(one.case_name, one.problem, one.new_solution, one.threads, one.ranks) ==
+             std::tie(result.case_name, result.problem, result.solution, result.threads,
+                      result.ranks);
+    });
+    row.emplace_back("outcome", found == cases.end() ? "" : to_string(found->outcome));
+    row.emplace_back(
+        "ratio", when(found != cases.end() && found->ratio, [&] { return found->ratio->median; }));
+  }
+  return row;
+}
+
+}  // namespace
+
+std::string as_csv(const Subject& subject) {
+  Words headings;
+  for (const auto& [heading, value] : csv_row(subject.report, {})) headings.emplace_back(heading);
+  std::string text = join(headings, ",") + "\n";
+  for (const Result& result : subject.report.results) {
+    Words values;
+    for (const auto& [heading, value] : csv_row(subject.report, result)) values.push_back(value);
+    text += join(values, ",") + "\n";
+  }
+  return text;
+}
+
+}  // namespace kj

@@ -1,0 +1,104 @@
+// The most important first, so that what is cut to fit a GitHub step summary matters least.
+#include <fmt/format.h>
+
+#include "model/reports/conclusion.hpp"
+#include "report/rendering/escape.hpp"
+#include "report/views/comparison_view.hpp"
+#include "report/views/formats.hpp"
+#include "report/views/history_view.hpp"
+#include "report/views/leaderboard_view.hpp"
+#include "report/views/summary.hpp"
+
+namespace kj {
+namespace {
+
+// GitHub's limit is 1 MiB for all that a step writes.
+constexpr std::size_t most_markdown_bytes = 900'000;
+
+class MarkdownPage {
+ public:
+  void add(const std::string& block) {
+    if (block.empty()) return;
+    is_cut_ = is_cut_ || text_.size() + block.size() > most_markdown_bytes;
+    if (!is_cut_) text_ += block + "\n";
+  }
+  void heading(const std::string& text) { add("### " + markdown_text(text) + "\n"); }
+  void lines(const Words& lines) {
+    std::string list;
+    for (const std::string& line : lines) list += "- " + markdown_text(line) + "\n";
+    add(list);
+  }
+  /// As many rows as fit.
+  void table(const Grid& grid) {
+    std::string rows = markdown_table(grid);
+    const std::size_t room = most_markdown_bytes - std::min(most_markdown_bytes, text_.size());
+    const bool is_long = rows.size() > room;
+    if (is_long) rows.resize(rows.rfind('\n', room - std::min<std::size_t>(room, 1)) + 1);
+    add(rows);
+    is_cut_ = is_cut_ || is_long;
+  }
+
+  [[nodiscard]] std::string finish() const {
+    return is_cut_ ? text_ +
+                         "**The rest was left out to fit. The JSON report and the HTML page have "
+                         "it all.**\n"
+                   : text_;
+  }
+
+ private:
+  std::string text_;
+  bool is_cut_ = false;
+};
+
+void add_markdown_failures(MarkdownPage& page, const std::vector<ResultGroup>& problems,
+                           bool is_verbose) {
+  for (const ResultGroup& problem : problems) {
+    for (const ResultGroup& faults : faults_by_solution(problem)) {
+      for (std::size_t i = 0; i < (is_verbose ? faults.size() : 1); ++i) {
+        page.heading(failure_title(*faults[i]));
+        page.add(markdown_block(failure_details(*faults[i], is_verbose)));
+      }
+      if (!is_verbose && faults.size() > 1)
+        page.lines({fmt::format("It failed {} more.", faults.size() - 1)});
+    }
+  }
+}
+
+}  // namespace
+
+std::string as_markdown(const Subject& subject) {
+  const Report& report = subject.report;
+  MarkdownPage page;
+  const Conclusion conclusion = conclusion_of(report);
+  page.add("## " + markdown_text(conclusion.headline.text.substr(0, 1000)) + "\n");
+  Words lines = conclusion.caveats();
+  append(lines, provenance_lines(report));
+  page.lines(lines);
+  if (report.comparisons) {
+    page.table(comparison_grid(*report.comparisons, subject.is_verbose));
+    page.lines(report.comparisons->notes);
+  }
+  if (report.ranking) {
+    page.table(ranked_grid(*report.ranking));
+    page.table(unranked_grid(*report.ranking));
+    page.lines(ranking_lines(*report.ranking));
+  }
+  const std::vector<ResultGroup> problems = group_by(group_of(report.results), &Result::problem);
+  add_markdown_failures(page, problems, subject.is_verbose);
+  for (const ResultGroup& problem :
+       report.comparisons || report.ranking ? std::vector<ResultGroup>{} : problems) {
+    page.heading(problem[0]->problem + ", " + conditions_text(problem));
+    page.table(verdict_grid(problem));
+    page.table(mean_grid(problem));
+    page.table(case_grid(problem, subject.is_verbose));
+    page.lines(note_lines(problem));
+  }
+  std::vector<Series> changed;
+  std::ranges::copy_if(subject.series, std::back_inserter(changed),
+                       [](const Series& one) { return !one.shifts.empty(); });
+  if (!changed.empty()) page.heading("Changes over time");
+  page.table(series_grid(changed));
+  return page.finish();
+}
+
+}  // namespace kj

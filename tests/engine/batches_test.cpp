@@ -1,0 +1,75 @@
+// How a batch is sized, from samples that are made up.
+#include "engine/timing/batches.hpp"
+
+#include <gtest/gtest.h>
+
+#include "engine/process/contention.hpp"
+#include "engine/timing/rounds.hpp"
+#include "kjudge/random.hpp"
+
+namespace kj {
+namespace {
+
+constexpr double hand_over_s = 30e-6;
+
+template <class Disturb>
+Batch calibrated(double call_s, const BatchLimits& limits, const Disturb& disturb) {
+  Pace pace;
+  pace.see_hand_over({hand_over_s});
+  Batch batch;
+  for (int round = 0; round < 4; ++round) {
+    Sample sample{hand_over_s + batch.total() * call_s};
+    disturb(sample, round);
+    pace.see(sample, batch);
+    batch = pace.fresh_batch(limits);
+  }
+  return pace.batch(limits);
+}
+
+TEST(Batches, SurviveAStallInAnyRound) {
+  for (int stalled = 0; stalled < 4; ++stalled) {
+    const Batch batch = calibrated(10e-6, {4e-3, 8000, false}, [&](Sample& sample, int round) {
+      sample.seconds += round == stalled ? 0.1 : 0;
+    });
+    EXPECT_NEAR(batch.total(), 400, 2) << stalled;
+  }
+}
+
+TEST(Batches, SurviveWaitingInEveryRound) {
+  const Batch batch = calibrated(10e-6, {4e-3, 8000, false}, [](Sample& sample, int) {
+    sample.seconds += sample.waited_s = 12e-3;
+  });
+  EXPECT_NEAR(batch.total(), 400, 2);
+}
+
+TEST(Batches, AreNeverMostlyHandOver) {
+  Random random(Noise(1));
+  for (int i = 0; i < 1000; ++i) {
+    const double call_s = std::pow(10, -8.5 + 7 * random.uniform());
+    const BatchLimits limits{std::pow(10, -6 + 4 * random.uniform()),
+                             static_cast<int>(random.between(1, 2000)), random.chance(0.5)};
+    const Batch batch = calibrated(call_s, limits, [](Sample&, int) {});
+    EXPECT_GT(batch.total() * call_s, hand_over_s) << call_s << " in " << limits.slots;
+    EXPECT_LE(batch.calls, limits.slots);
+  }
+}
+
+TEST(Batches, WaitsThatOverlapAreNotCountedTwice) {
+  EXPECT_DOUBLE_EQ(joint_wait_s({}, 8), 0);
+  EXPECT_DOUBLE_EQ(joint_wait_s({2}, 8), 2);
+  EXPECT_DOUBLE_EQ(joint_wait_s({4, 4}, 8), 6);
+  EXPECT_DOUBLE_EQ(joint_wait_s({1, 4, 1, 4}, 8), 6);
+  EXPECT_DOUBLE_EQ(joint_wait_s({9, 1}, 8), 8);
+}
+
+TEST(Batches, ATimeThatIsNearlyAllWaitingIsNoTime) {
+  Timed timed;
+  timed.unhindered_s = 1e-6;
+  timed.samples.add(5e-6, 0, 0);
+  EXPECT_FALSE(is_drowned_out(timed));
+  timed.samples.add(50e-6, 1, 0);
+  EXPECT_TRUE(is_drowned_out(timed));
+}
+
+}  // namespace
+}  // namespace kj
