@@ -52,8 +52,8 @@ bool accepts(const Problem& problem, const std::string& file) {
   const Task task = make_task(problem, *std::ranges::find(benchmarks, Suite::quick, &Case::suite));
   InputMaker maker(task, 1);
   for (int trial = 0; trial < 5; ++trial) {
-    const Buffers inputs(Role::input, task.input_specs(), 1, Placement::aligned);
-    const Buffers outputs(Role::output, task.outputs, 1, Placement::aligned);
+    const Buffers inputs(TensorRole::input, task.input_specs(), 1, Alignment::aligned);
+    const Buffers outputs(TensorRole::output, task.outputs, 1, Alignment::aligned);
     maker.fill(inputs, 1, std::to_string(trial));
     Calls calls(describe_setup(task.item.attrs, inputs, outputs, 1, 1), inputs.base(),
                 outputs.base());

@@ -13,18 +13,18 @@ namespace {
 // one after.
 constexpr std::int64_t small_case_bytes = 4 << 20;
 
-void check_fill(Arena& arena, int calls, const std::string& fill,
+void check_fill(Executor& executor, int calls, const std::string& fill,
                 const std::vector<const Solution*>& solutions, std::vector<Outcome>& outcomes) {
-  arena.load({check_label(fill), calls, true, fill});
+  executor.load({check_label(fill), calls, true, fill});
   for (std::size_t i = 0; i < solutions.size(); ++i) {
     Outcome& outcome = outcomes[i];
     if (outcome.failure) continue;
-    std::unique_ptr<Contestant> contestant;
+    std::unique_ptr<PreparedSolution> prepared;
     outcome.attempt([&] {
-      contestant = arena.enter(*solutions[i], 0);
-      outcome.error_ratio = std::max(outcome.error_ratio, contestant->sample({calls}).error_ratio);
+      prepared = executor.enter(*solutions[i], 0);
+      outcome.error_ratio = std::max(outcome.error_ratio, prepared->sample({calls}).error_ratio);
     });
-    outcome.finish(contestant.get());
+    outcome.finish(prepared.get());
     if (outcome.failure && outcome.failure->verdict == Verdict::wrong_answer && !fill.empty()) {
       outcome.failure->cause += fmt::format(" (on inputs from the fill '{}')", fill);
     }
@@ -48,10 +48,10 @@ std::string timed_fill(const Task& task) {
   return has_timed_distribution(task) ? task.problem->varied_fill : "";
 }
 
-void Outcome::finish(Contestant* contestant) {
-  if (contestant == nullptr) return;
+void Outcome::finish(PreparedSolution* prepared) {
+  if (prepared == nullptr) return;
   try {
-    const Usage last = contestant->finish();
+    const Usage last = prepared->finish();
     usage = {std::max(usage.prepare_s, last.prepare_s),
              std::max(usage.extra_memory_bytes, last.extra_memory_bytes), last.ranks};
   } catch (Failure& caught) {
@@ -70,12 +70,12 @@ std::vector<Outcome> check_task(const Task& task, const std::vector<const Soluti
     if (!task.problem->distribution) require_memory(task.needed_bytes());
     if (solutions.empty()) return outcomes;
     const int calls = task.needed_bytes() <= small_case_bytes ? small_case_calls : 1;
-    const std::unique_ptr<Arena> arena = make_arena({task, calls, Placement::tight}, pool);
+    const std::unique_ptr<Executor> executor = make_executor({task, calls, Alignment::tight}, pool);
     for (const std::string& fill : fills) {
       if (std::ranges::all_of(outcomes,
                               [](const Outcome& outcome) { return outcome.failure.has_value(); }))
         break;
-      check_fill(*arena, calls, fill, solutions, outcomes);
+      check_fill(*executor, calls, fill, solutions, outcomes);
     }
   } catch (const Failure& common) {
     for (Outcome& outcome : outcomes) outcome.failure = outcome.failure.value_or(common);

@@ -26,8 +26,8 @@ struct Outcome {
     }
   }
 
-  /// Ends the contestant's work, if it got as far as being one.
-  void finish(Contestant* contestant);
+  /// Ends the prepared solution's work, if it got as far as being one.
+  void finish(PreparedSolution* prepared);
 };
 
 /// The fills that a timed case is checked with as well, if its inputs are the timed distribution.

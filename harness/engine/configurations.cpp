@@ -21,19 +21,20 @@ Settings on_one_rank(Settings settings) {
 int threads_per_rank(const Job& job, const Settings& settings) {
   if (!settings.has_other_hosts()) return std::max(job.thread_counts[0] / settings.ranks, 1);
   try {
-    return default_threads(Team(settings).posts());
+    return default_threads(RankLaunch(settings).hosts());
   } catch (const Failure&) {
     return 1;  // The results will say why the ranks cannot start.
   }
 }
 
 // By the rank that is first on each machine: one process with all the threads of that machine.
-std::map<int, Settings> merge_by_machine(const std::vector<Post>& posts, const Settings& settings) {
-  const std::vector<Place> places = place_ranks(posts, settings.threads);
+std::map<int, Settings> merge_by_machine(const std::vector<RankHost>& hosts,
+                                         const Settings& settings) {
+  const std::vector<CpuAssignment> places = assign_cpus(hosts, settings.threads);
   std::map<std::string, int> leaders;
   std::map<int, Settings> merged;
   for (int rank = 0; rank < settings.ranks; ++rank) {
-    const int leader = leaders.try_emplace(posts[rank].machine, rank).first->second;
+    const int leader = leaders.try_emplace(hosts[rank].machine, rank).first->second;
     Settings& whole = merged.try_emplace(leader, on_one_rank(settings)).first->second;
     if (rank == leader) whole.cpus.clear();
     for (const int cpu : places[rank].cpus) {
@@ -46,9 +47,9 @@ std::map<int, Settings> merge_by_machine(const std::vector<Post>& posts, const S
 
 // The hosts measure at the same time, and their rates add up.
 Ceilings measure_hosts(std::int64_t case_bytes, const Settings& settings) {
-  Team team(settings);
-  const std::map<int, Settings> merged = merge_by_machine(team.posts(), settings);
-  const std::vector<Answer> answers = team.ask([&](int rank) {
+  RankLaunch launch(settings);
+  const std::map<int, Settings> merged = merge_by_machine(launch.hosts(), settings);
+  const std::vector<Answer> answers = launch.ask([&](int rank) {
     return order::Measure{case_bytes / std::ssize(merged),
                           merged.contains(rank) ? merged.at(rank) : Settings{}};
   });
@@ -103,12 +104,13 @@ int default_ranks(const Job& job, const Solution& solution) {
   return wanted > 1 && (job.settings.has_other_hosts() || has_mpi()) ? wanted : 1;
 }
 
-std::vector<Sitting> sittings_of(const Job& job, const ProblemPlan& plan) {
-  std::vector<Sitting> sittings;
+std::vector<Configuration> configurations_of(const Job& job, const ProblemPlan& plan) {
+  std::vector<Configuration> configurations;
   if (!plan.problem->distribution) {
     for (const int threads : job.thread_counts)
-      sittings.emplace_back(Sitting{on_one_rank(job.settings), plan}).settings.threads = threads;
-    return sittings;
+      configurations.emplace_back(Configuration{on_one_rank(job.settings), plan}).settings.threads =
+          threads;
+    return configurations;
   }
   for (const auto& [count, part] : plans_by_count(job, plan)) {
     Settings settings = job.settings;
@@ -116,24 +118,25 @@ std::vector<Sitting> sittings_of(const Job& job, const ProblemPlan& plan) {
     for (const int threads :
          job.has_thread_counts ? job.thread_counts : std::vector{threads_per_rank(job, settings)}) {
       settings.threads = threads;
-      sittings.push_back({settings, part});
+      configurations.push_back({settings, part});
     }
   }
-  return sittings;
+  return configurations;
 }
 
-std::vector<Post> usable_posts(std::vector<Post> posts, const Settings& settings) {
-  if (settings.has_other_hosts()) return posts;
-  for (Post& post : posts) post.cpus = settings.cpus;
-  return posts;
+std::vector<RankHost> usable_hosts(std::vector<RankHost> hosts, const Settings& settings) {
+  if (settings.has_other_hosts()) return hosts;
+  for (RankHost& host : hosts) host.cpus = settings.cpus;
+  return hosts;
 }
 
 Ceilings ceilings_of_ranks(std::int64_t case_bytes, const Settings& settings,
                            std::vector<Ceilings>& known) {
   if (!settings.has_other_hosts()) {
     if (settings.ranks == 1) return ceilings_for(case_bytes, settings, known);
-    const std::vector<Post> posts = usable_posts(std::vector<Post>(settings.ranks), settings);
-    return ceilings_for(case_bytes, merge_by_machine(posts, settings).at(0), known);
+    const std::vector<RankHost> hosts =
+        usable_hosts(std::vector<RankHost>(settings.ranks), settings);
+    return ceilings_for(case_bytes, merge_by_machine(hosts, settings).at(0), known);
   }
   const int threads = settings.ranks * settings.threads;
   const auto found = std::ranges::find_if(known, [&](const Ceilings& other) {

@@ -10,7 +10,7 @@
 namespace kj::ranks {
 
 /// Some of a problem's cases, under one Settings.
-struct Sitting {
+struct Configuration {
   Settings settings;
   ProblemPlan plan;
 };
@@ -20,10 +20,10 @@ int default_ranks(const Job& job, const Solution& solution);
 
 /// One for each rank count and thread count. A case with its own "ranks" runs on that count alone,
 /// and a problem that is not distributed runs in one process on this machine.
-std::vector<Sitting> sittings_of(const Job& job, const ProblemPlan& plan);
+std::vector<Configuration> configurations_of(const Job& job, const ProblemPlan& plan);
 
-/// On one machine, `posts` narrowed to the CPUs that the user has allowed.
-std::vector<Post> usable_posts(std::vector<Post> posts, const Settings& settings);
+/// On one machine, `hosts` narrowed to the CPUs that the user has allowed.
+std::vector<RankHost> usable_hosts(std::vector<RankHost> hosts, const Settings& settings);
 
 /// As ceilings_for, over the CPUs of all the ranks.
 Ceilings ceilings_of_ranks(std::int64_t case_bytes, const Settings& settings,

@@ -31,7 +31,7 @@ std::int64_t elements_in(const Case& item) {
 class Shrinker {
  public:
   Shrinker(const Culprit& culprit, const Scope* scope, WorkerPool& pool)
-      : culprit_(culprit), narrowing_(scope, *culprit.task.problem), pool_(pool) {}
+      : culprit_(culprit), filter_(scope, *culprit.task.problem), pool_(pool) {}
 
   std::optional<Case> run() {
     if (!find_start()) return std::nullopt;
@@ -76,7 +76,8 @@ class Shrinker {
     const Task task = make_task(*culprit_.task.problem, *best_);
     if (std::ranges::all_of(best_->inputs, &Input::is_given)) return false;
     generated_ = best_;
-    const Buffers inputs(Role::input, task.input_specs(), small_case_calls, Placement::aligned);
+    const Buffers inputs(TensorRole::input, task.input_specs(), small_case_calls,
+                         Alignment::aligned);
     InputMaker(task, pool_.settings().seed).fill(inputs, small_case_calls, check_label(""));
     for (int slot = 0; slot < small_case_calls; ++slot) {
       Case item = *generated_;
@@ -93,8 +94,8 @@ class Shrinker {
     Task task;
     try {
       task = make_task(*culprit_.task.problem, item);
-      if (!narrowing_.inside(item) || !tried_.insert(task.hash).second) return false;
-      vet_case(task, pool_.settings().seed);
+      if (!filter_.inside(item) || !tried_.insert(task.hash).second) return false;
+      validate_case(task, pool_.settings().seed);
     } catch (const InvalidCase&) {
       return false;
     } catch (const UsageError&) {
@@ -102,8 +103,8 @@ class Shrinker {
     }
     task.precision = culprit_.task.precision;
     if (verdict_of(task, culprit_.solution) != culprit_.verdict) return false;
-    if (culprit_.witness != nullptr && task.has_given_input() &&
-        is_fault(verdict_of(task, *culprit_.witness)))
+    if (culprit_.baseline != nullptr && task.has_given_input() &&
+        is_fault(verdict_of(task, *culprit_.baseline)))
       return false;
     best_ = item;
     return true;
@@ -119,7 +120,7 @@ class Shrinker {
   }
 
   const Culprit& culprit_;
-  Narrowing narrowing_;
+  ScopeFilter filter_;
   WorkerPool& pool_;
   double deadline_s_ = now_s() + shrink_budget_s;
   std::set<std::string> tried_;

@@ -16,7 +16,7 @@ struct Culprit {
   const Task& task;
   const Solution& solution;
   Verdict verdict;
-  const Solution* witness;  ///< If set, a case that it fails too is no evidence.
+  const Solution* baseline;  ///< If set, a case that it fails too is no evidence.
 };
 
 /// A case inside the scope, as small as a few seconds could make it, on which the solution gets the

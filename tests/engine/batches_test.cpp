@@ -14,16 +14,16 @@ constexpr double hand_over_s = 30e-6;
 
 template <class Disturb>
 Batch calibrated(double call_s, const BatchLimits& limits, const Disturb& disturb) {
-  Pace pace;
-  pace.see_hand_over({hand_over_s});
+  Calibration calibration;
+  calibration.see_hand_over({hand_over_s});
   Batch batch;
   for (int round = 0; round < 4; ++round) {
     Sample sample{hand_over_s + batch.total() * call_s};
     disturb(sample, round);
-    pace.see(sample, batch);
-    batch = pace.fresh_batch(limits);
+    calibration.see(sample, batch);
+    batch = calibration.fresh_batch(limits);
   }
-  return pace.batch(limits);
+  return calibration.batch(limits);
 }
 
 TEST(Batches, SurviveAStallInAnyRound) {

@@ -19,7 +19,7 @@ TEST(Generate, AnElementsValueDependsOnItsLogicalIndexAlone) {
   Random random(Noise(3));
   for (int trial = 0; trial < 200; ++trial) {
     const TensorSpec spec = random_layout(random, DType::int64, random_shape(random), false);
-    Buffers buffers(Role::output, {spec}, 2, Placement::tight);
+    Buffers buffers(TensorRole::output, {spec}, 2, Alignment::tight);
     buffers.poison(2, Noise(trial));
     const auto x = buffers.tensors(trial % 2)[0].view<std::int64_t>();
     generate(x, [](std::int64_t index) { return index; });
@@ -47,7 +47,7 @@ TEST(Answers, FindTheFirstWrongElementInAnyOrderOfDimensions) {
                                 static_cast<double>(offset_of(position, row_major)), 0.5);
                           }},
                           every_element, Noise(0), {});
-    const Buffers outputs(Role::output, specs, 1, Placement::tight);
+    const Buffers outputs(TensorRole::output, specs, 1, Alignment::tight);
     const auto y = outputs.tensors(0)[0].view<double>();
     generate(y, [](std::int64_t index) { return static_cast<double>(index) + 0.25; });
     ASSERT_EQ(answers.compare(outputs, 0), 0.5);
@@ -64,7 +64,7 @@ TEST(Answers, SpotChecksCatchOneElementInAHundred) {
   const Answers answers(specs, {[](int, Dims) { return Expected::exactly(std::int32_t{1}); }}, 2000,
                         Noise(5), {});
   EXPECT_FALSE(answers.is_whole());
-  const Buffers outputs(Role::output, specs, 1, Placement::aligned);
+  const Buffers outputs(TensorRole::output, specs, 1, Alignment::aligned);
   generate(outputs.tensors(0)[0].view<std::int32_t>(),
            [](std::int64_t index) { return index % 100 == 50 ? 0 : 1; });
   EXPECT_TRUE(failure_of(answers, outputs));
@@ -74,7 +74,7 @@ TEST(Answers, PoisonDoesNotPassForAnExpectedNan) {
   const std::vector<TensorSpec> specs{contiguous(DType::float32, {1})};
   const Answers answers(specs, {[](int, Dims) { return Expected::nan(); }}, every_element, Noise(0),
                         {});
-  Buffers outputs(Role::output, specs, 1, Placement::aligned);
+  Buffers outputs(TensorRole::output, specs, 1, Alignment::aligned);
   outputs.poison(1, Noise(6));
   EXPECT_TRUE(failure_of(answers, outputs));
   outputs.tensors(0)[0].view<float>()(0) = std::numeric_limits<float>::quiet_NaN();

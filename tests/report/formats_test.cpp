@@ -19,7 +19,7 @@ std::string rendered(const std::string& file, const std::string& format) {
   return kjudge({"report", file, "--format", format}).out;
 }
 
-// A ranking whose names and compiler output hold markup of every kind.
+// A leaderboard whose names and compiler output hold markup of every kind.
 void write_hostile_ranking() {
   write_contest();
   write("entries/" + hostile + ".c", rows_entry());

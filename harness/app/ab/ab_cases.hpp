@@ -10,9 +10,9 @@
 
 namespace kj {
 
-/// One case under one placement.
-struct Bout {
-  const ranks::Sitting* sitting;
+/// One case under one configuration.
+struct AbCase {
+  const ranks::Configuration* configuration;
   const Task* task;
   std::array<std::size_t, 2> results;  ///< OLD's and NEW's, in the report.
   double threshold;
@@ -25,12 +25,12 @@ struct Bout {
   }
 };
 
-/// Bouts of one sitting lie together. False if the budget ended first.
-bool play_bouts(std::deque<Bout>& bouts, const Job& job, double confidence, double budget_s,
+/// Cases of one configuration lie together. False if the budget ended first.
+bool time_cases(std::deque<AbCase>& cases, const Job& job, double confidence, double budget_s,
                 Progress& progress);
 
-/// About the budget in which each open bout would either be `slower` or pass, where `spent_s` did
+/// About the budget in which each open case would either be `slower` or pass, where `spent_s` did
 /// not do.
-double budget_to_settle(const std::deque<Bout>& bouts, double spent_s);
+double budget_to_settle(const std::deque<AbCase>& cases, double spent_s);
 
 }  // namespace kj

@@ -15,9 +15,9 @@ namespace {
 
 constexpr const char* identical_note = "both sides run the same code, so it was not timed";
 
-class Match {
+class AbRun {
  public:
-  Match(const Job& job, const Commits* commits, const GatePolicy& policy, Report& report,
+  AbRun(const Job& job, const Commits* commits, const GatePolicy& policy, Report& report,
         Comparisons& comparisons, Progress& progress)
       : job_(job),
         commits_(commits),
@@ -26,12 +26,12 @@ class Match {
         comparisons_(comparisons),
         progress_(progress) {}
 
-  void check_alone(Duel& duel) {
-    const std::span<const Result> results = check(duel.plan);
+  void check_alone(AbPlan& ab_plan) {
+    const std::span<const Result> results = check(ab_plan.plan);
     for (const Result& result : results) {
       if (!is_fault(result.verdict()) && !result.is_machine_fault()) continue;
       Comparison& comparison = comparisons_.cases.emplace_back(*compare_verdicts(nullptr, &result));
-      if (duel.kind == Duel::Kind::newcomer || result.is_machine_fault()) continue;
+      if (ab_plan.kind == AbPlan::Kind::newcomer || result.is_machine_fault()) continue;
       comparison.outcome = Change::newly_failing;
       comparison.note.insert(0, "on the new commit's problem: ");
     }
@@ -68,18 +68,18 @@ class Match {
   }
 
   void time(std::optional<double> budget_s) {
-    if (bouts_.empty()) return;
-    budget_s = budget_s.value_or(default_duel_budget_s * timed_pairs_);
-    if (!play_bouts(bouts_, job_, comparisons_.confidence, *budget_s, progress_))
-      settling_budget_s_ = budget_to_settle(bouts_, *budget_s);
+    if (cases_.empty()) return;
+    budget_s = budget_s.value_or(default_pair_budget_s * timed_pairs_);
+    if (!time_cases(cases_, job_, comparisons_.confidence, *budget_s, progress_))
+      settling_budget_s_ = budget_to_settle(cases_, *budget_s);
   }
 
   void conclude() {
-    for (Bout& bout : bouts_) {
-      if (bout.test) record_times(bout);
+    for (AbCase& ab_case : cases_) {
+      if (ab_case.test) record_times(ab_case);
       const std::optional<Comparison> changed =
-          compare_verdicts(&result(bout, 0), &result(bout, 1));
-      comparisons_.cases.push_back(changed ? *changed : compare_times(bout));
+          compare_verdicts(&result(ab_case, 0), &result(ab_case, 1));
+      comparisons_.cases.push_back(changed ? *changed : compare_times(ab_case));
     }
   }
 
@@ -120,17 +120,17 @@ class Match {
     return comparison;
   }
 
-  // The results from `next` on come sitting by sitting, case by case, and OLD's first.
+  // The results from `next` on come configuration by configuration, case by case, and OLD's first.
   void enter_cases(const ProblemPlan& plan, std::size_t next, bool is_identical) {
     const std::span<const Result> results = std::span(report_.results).subspan(next);
     const bool is_wrong = std::ranges::any_of(results, [&](const Result& result) {
       return result.solution == plan.solutions[1].name && is_fault(result.verdict());
     });
     const std::string obstacle = obstacle_to_timing(plan);
-    const std::size_t bouts_before = bouts_.size();
+    const std::size_t bouts_before = cases_.size();
     bool has_outcome = false;  // On a case that would be timed.
-    for (ranks::Sitting& sitting : ranks::sittings_of(job_, plan)) {
-      const ranks::Sitting& kept = sittings_.emplace_back(std::move(sitting));
+    for (ranks::Configuration& configuration : ranks::configurations_of(job_, plan)) {
+      const ranks::Configuration& kept = configurations_.emplace_back(std::move(configuration));
       for (const Task& task : kept.plan.tasks) {
         const Result& was = report_.results[next];
         const Result& is = report_.results[next + 1];
@@ -141,7 +141,7 @@ class Match {
             comparison->outcome = Change::same;
             comparison->note = identical_note;
           } else if (obstacle.empty()) {
-            bouts_.push_back({&kept,
+            cases_.push_back({&kept,
                               &task,
                               {next, next + 1},
                               policy_.threshold_for(plan.problem->name, task.item.name)});
@@ -156,7 +156,7 @@ class Match {
     if (is_wrong) {
       comparisons_.notes.push_back(fmt::format("{} was not timed: {} is not right",
                                                plan.problem->name, plan.solutions[1].name));
-    } else if (bouts_.size() > bouts_before) {
+    } else if (cases_.size() > bouts_before) {
       ++timed_pairs_;
     } else if (!has_outcome) {
       const bool is_same =
@@ -168,45 +168,46 @@ class Match {
     }
   }
 
-  Result& result(const Bout& bout, int side) { return report_.results[bout.results[side]]; }
+  Result& result(const AbCase& ab_case, int side) { return report_.results[ab_case.results[side]]; }
 
-  void record_times(Bout& bout) {
+  void record_times(AbCase& ab_case) {
     for (const int side : {0, 1}) {
-      const Timed& timed = bout.timed[side];
-      if (timed.failure ? timed.failure->verdict == Verdict::skipped : bout.test->count() < 2)
+      const Timed& timed = ab_case.timed[side];
+      if (timed.failure ? timed.failure->verdict == Verdict::skipped : ab_case.test->count() < 2)
         continue;
       Job repeated = job_;
-      repeated.schedule.workers = std::max(bout.test->count() + 1, 2);
-      const Solution& solution = bout.sitting->plan.solutions[side];
-      record_outcome(result(bout, side), timed, repeated, *bout.task, solution,
-                     bout.sitting->settings, true);
+      repeated.schedule.workers = std::max(ab_case.test->count() + 1, 2);
+      const Solution& solution = ab_case.configuration->plan.solutions[side];
+      record_outcome(result(ab_case, side), timed, repeated, *ab_case.task, solution,
+                     ab_case.configuration->settings, true);
       if (!timed.failure && !is_drowned_out(timed))
-        add_time(result(bout, side), *bout.task, solution, timed, std::nullopt);
+        add_time(result(ab_case, side), *ab_case.task, solution, timed, std::nullopt);
     }
   }
 
-  Comparison compare_times(const Bout& bout) {
-    Comparison comparison = blank_comparison(&result(bout, 0), &result(bout, 1));
-    comparison.threshold = bout.threshold;
-    if (bout.test) {
-      comparison.ratio = bout.test->conclusion();
-      comparison.workers = bout.test->count();
+  Comparison compare_times(const AbCase& ab_case) {
+    Comparison comparison = blank_comparison(&result(ab_case, 0), &result(ab_case, 1));
+    comparison.threshold = ab_case.threshold;
+    if (ab_case.test) {
+      comparison.ratio = ab_case.test->conclusion();
+      comparison.workers = ab_case.test->count();
     }
     if (comparison.ratio)
       comparison.outcome = change_of_ratio(*comparison.ratio, comparison.threshold);
     // The waits, which both sides share, would hide a difference.
-    if (comparison.outcome != Change::slower && std::ranges::any_of(bout.timed, is_drowned_out)) {
+    if (comparison.outcome != Change::slower &&
+        std::ranges::any_of(ab_case.timed, is_drowned_out)) {
       comparison.outcome = Change::unsure;
       comparison.ratio.reset();
       comparison.note = "other programs had the CPUs nearly all the time";
     } else if (comparison.outcome == Change::unsure) {
-      comparison.note = why_unsure(bout, comparison);
+      comparison.note = why_unsure(ab_case, comparison);
     }
     return comparison;
   }
 
-  [[nodiscard]] std::string why_unsure(const Bout& bout, const Comparison& comparison) const {
-    for (const Timed& timed : bout.timed) {
+  [[nodiscard]] std::string why_unsure(const AbCase& ab_case, const Comparison& comparison) const {
+    for (const Timed& timed : ab_case.timed) {
       if (timed.failure) return timed.failure->cause;
     }
     if (!settling_budget_s_) return "timing was stopped early";
@@ -214,7 +215,7 @@ class Match {
                        is_undecided(comparison, comparisons_)
                            ? fmt::format("--budget {:.0f} should settle it", *settling_budget_s_)
                            : fmt::format("a slowdown of {:g}% is ruled out",
-                                         100 * (tolerated_ratio(bout.threshold) - 1)));
+                                         100 * (tolerated_ratio(ab_case.threshold) - 1)));
   }
 
   const Job& job_;
@@ -223,31 +224,32 @@ class Match {
   Report& report_;
   Comparisons& comparisons_;
   Progress& progress_;
-  std::deque<ranks::Sitting> sittings_;
-  std::deque<Bout> bouts_;
+  std::deque<ranks::Configuration> configurations_;
+  std::deque<AbCase> cases_;
   int timed_pairs_ = 0;
   std::optional<double> settling_budget_s_;  // Set if the budget ended first.
 };
 
 }  // namespace
 
-Duel duel_of(ProblemPlan cases, Solution old_version, Solution new_version) {
+AbPlan pair_of(ProblemPlan cases, Solution old_version, Solution new_version) {
   if (old_version.name == new_version.name) {
     old_version.name += "@old";
     new_version.name += "@new";
   }
   old_version.is_named = new_version.is_named = true;
   cases.solutions = {std::move(old_version), std::move(new_version)};
-  return {Duel::Kind::pair, std::move(cases)};
+  return {AbPlan::Kind::pair, std::move(cases)};
 }
 
-void fight(const Job& job, std::vector<Duel>& duels, const Commits* commits,
-           const GatePolicy& policy, std::optional<double> budget_s, Report& report,
-           Comparisons& comparisons, Progress& progress) {
-  Match match(job, commits, policy, report, comparisons, progress);
+void run_ab(const Job& job, std::vector<AbPlan>& ab_plans, const Commits* commits,
+            const GatePolicy& policy, std::optional<double> budget_s, Report& report,
+            Comparisons& comparisons, Progress& progress) {
+  AbRun match(job, commits, policy, report, comparisons, progress);
   try {
-    for (Duel& duel : duels)
-      duel.kind == Duel::Kind::pair ? match.check_pair(duel.plan) : match.check_alone(duel);
+    for (AbPlan& ab_plan : ab_plans)
+      ab_plan.kind == AbPlan::Kind::pair ? match.check_pair(ab_plan.plan)
+                                         : match.check_alone(ab_plan);
     match.time(budget_s);
   } catch (...) {
     match.conclude();

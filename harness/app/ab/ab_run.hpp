@@ -13,9 +13,9 @@ namespace kj {
 struct Commits;
 
 /// For each pair of solutions that is timed, unless the caller gives a budget.
-inline constexpr double default_duel_budget_s = 50;
+inline constexpr double default_pair_budget_s = 50;
 
-struct Duel {
+struct AbPlan {
   enum class Kind : std::uint8_t {
     pair,      ///< OLD and NEW.
     newcomer,  ///< A solution that only NEW has, which is only checked.
@@ -27,12 +27,12 @@ struct Duel {
 };
 
 /// OLD and NEW, under different names.
-Duel duel_of(ProblemPlan cases, Solution old_version, Solution new_version);
+AbPlan pair_of(ProblemPlan cases, Solution old_version, Solution new_version);
 
 /// Adds to `report` and `comparisons`, which are valid even if this throws. Only timing spends
 /// `budget_s`. `commits` is null where two files are compared.
-void fight(const Job& job, std::vector<Duel>& duels, const Commits* commits,
-           const GatePolicy& policy, std::optional<double> budget_s, Report& report,
-           Comparisons& comparisons, Progress& progress);
+void run_ab(const Job& job, std::vector<AbPlan>& ab_plans, const Commits* commits,
+            const GatePolicy& policy, std::optional<double> budget_s, Report& report,
+            Comparisons& comparisons, Progress& progress);
 
 }  // namespace kj

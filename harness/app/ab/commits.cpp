@@ -88,13 +88,13 @@ std::vector<ProblemPlan> plans_at(const Commits& commits, const Checkout& side,
 }
 
 // `changed` is the same problem as NEW has it, if that differs.
-void add_duels(const ProblemPlan& plan, const ProblemPlan* changed,
+void add_plans(const ProblemPlan& plan, const ProblemPlan* changed,
                const std::vector<Solution>& before, const std::vector<Solution>& after,
-               std::vector<Duel>& duels, Comparisons& comparisons) {
+               std::vector<AbPlan>& ab_plans, Comparisons& comparisons) {
   for (const Solution& solution : before) {
     if (const auto same = std::ranges::find(after, solution.name, &Solution::name);
         same != after.end()) {
-      duels.push_back(duel_of(plan, solution, *same));
+      ab_plans.push_back(pair_of(plan, solution, *same));
     } else {
       comparisons.cases.push_back(one_sided(*plan.problem, solution, true));
     }
@@ -104,15 +104,15 @@ void add_duels(const ProblemPlan& plan, const ProblemPlan* changed,
     const bool is_new = std::ranges::count(before, solution.name, &Solution::name) == 0;
     if (is_new) comparisons.cases.push_back(one_sided(*plan.problem, solution, false));
     if (is_new || changed != nullptr)
-      duels.push_back({is_new ? Duel::Kind::newcomer : Duel::Kind::recheck,
-                       {newest.problem, newest.tasks, {solution}}});
+      ab_plans.push_back({is_new ? AbPlan::Kind::newcomer : AbPlan::Kind::recheck,
+                          {newest.problem, newest.tasks, {solution}}});
   }
 }
 
 }  // namespace
 
-std::vector<Duel> duels_between(const Commits& commits, const Words& folders, Job& job,
-                                Comparisons& comparisons, Progress& progress) {
+std::vector<AbPlan> plans_between(const Commits& commits, const Words& folders, Job& job,
+                                  Comparisons& comparisons, Progress& progress) {
   Selection& selection = job.selection;
   Project old_project, new_project;
   bool was_broken = false;
@@ -151,7 +151,7 @@ std::vector<Duel> duels_between(const Commits& commits, const Words& folders, Jo
   if (plans.size() > 1 && std::ranges::any_of(selection.solutions, is_path))
     throw UsageError("name the one problem that the file solves, with --problem");
 
-  std::vector<Duel> duels;
+  std::vector<AbPlan> ab_plans;
   for (const ProblemPlan& plan : plans) {
     const std::string& name = plan.problem->name;
     const std::size_t old_count = project_solutions(old_project, name).size();
@@ -159,19 +159,19 @@ std::vector<Duel> duels_between(const Commits& commits, const Words& folders, Jo
         (old_count > 0 ? old_count : project_solutions(new_project, name).size()) == 1;
     const auto newer = std::ranges::find_if(
         changed, [&](const ProblemPlan& one) { return one.problem->name == name; });
-    add_duels(plan, newer == changed.end() ? nullptr : &*newer,
+    add_plans(plan, newer == changed.end() ? nullptr : &*newer,
               versions_at(commits, commits.old_side, old_project, *plan.problem, job, is_alone),
               versions_at(commits, commits.new_side, new_project, *plan.problem, job, is_alone),
-              duels, comparisons);
+              ab_plans, comparisons);
   }
   job.build.flags = job.build.libraries = {};
-  if (duels.empty() && comparisons.cases.empty()) {
+  if (ab_plans.empty() && comparisons.cases.empty()) {
     throw UsageError(
         selection.solutions.empty()
             ? "neither commit has a solution (list one in kjudge.json, or give --solution PATH)"
             : "neither commit has " + join(selection.solutions, " or "));
   }
-  return duels;
+  return ab_plans;
 }
 
 }  // namespace kj

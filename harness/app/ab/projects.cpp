@@ -74,7 +74,7 @@ bool has_changed(const Commits& commits, const ProblemSource& source) {
 
 void try_reference(const Task& task, std::uint64_t seed) {
   if (task.needed_bytes() > most_tried_bytes) return;
-  const Buffers inputs(Role::input, task.input_specs(), 1, Placement::aligned);
+  const Buffers inputs(TensorRole::input, task.input_specs(), 1, Alignment::aligned);
   InputMaker(task, seed).fill(inputs, 1, "trial");
   const Reference reference = task.problem->reference(task.item, inputs.tensors(0));
   if (!task.outputs.empty() && task.outputs[0].count() > 0)

@@ -42,7 +42,7 @@ ExitStatus list(const Arguments& arguments) {
   for (const std::string& name : every_case ? named : problem_names()) {
     const Problem& problem = load_problem(name);
     Words solutions;
-    for (const Solution& solution : shipped_solutions(problem))
+    for (const Solution& solution : trusted_solutions(problem))
       solutions.push_back(solution.name + (solution.is_peer ? " (peer)" : ""));
     const std::vector<Task> tasks = tasks_of_all_suites(problem, scope.get());
     Table table({"case", "suite", "use", "inputs"});

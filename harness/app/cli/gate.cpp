@@ -78,12 +78,12 @@ Commits check_out_commits(const Repository& repository, const Arguments& argumen
           repository.changed_files(old_commit, new_commit)};
 }
 
-Duel duel_of_files(Job& job, const Words& operands, Comparisons& comparisons) {
+AbPlan pair_of_files(Job& job, const Words& operands, Comparisons& comparisons) {
   const ProblemPlan cases = plan_cases(job.selection, job.settings.seed).at(0);
   job.selection.solutions = {operands[1], operands[2]};
   std::vector<Solution> both;
   Words known;
-  for (const Solution& solution : shipped_solutions(*cases.problem)) known.push_back(solution.name);
+  for (const Solution& solution : trusted_solutions(*cases.problem)) known.push_back(solution.name);
   for (const std::string& argument : job.selection.solutions) {
     if (!is_path(argument) && !contains(known, argument))
       throw UsageError(unknown_name("solution", argument, known));
@@ -91,7 +91,7 @@ Duel duel_of_files(Job& job, const Words& operands, Comparisons& comparisons) {
   }
   comparisons.old_label = operands[1];
   comparisons.new_label = operands[2];
-  return duel_of(cases, both[0], both[1]);
+  return pair_of(cases, both[0], both[1]);
 }
 
 void require_ab_operands(const Arguments& arguments) {
@@ -119,24 +119,24 @@ ExitStatus ab(const Arguments& arguments) {
   Comparisons comparisons{
       .is_paired = true, .threshold = policy.threshold, .unsure_fails = policy.unsure_fails};
   Progress progress(wants_color(stderr) && !job.settings.show_output);
-  std::vector<Duel> duels;
+  std::vector<AbPlan> ab_plans;
   std::optional<Repository> repository;
   std::optional<Commits> commits;
   if (arguments.has("git")) {
     commits.emplace(check_out_commits(repository.emplace(), arguments, comparisons));
     record_commit(report, repository->root(), commits->new_side.commit);
-    duels = duels_between(*commits, arguments.all("problems-dir"), job, comparisons, progress);
+    ab_plans = plans_between(*commits, arguments.all("problems-dir"), job, comparisons, progress);
   } else {
-    duels.push_back(duel_of_files(job, operands, comparisons));
+    ab_plans.push_back(pair_of_files(job, operands, comparisons));
   }
 
   const TerminalStyle style{wants_color(outputs.screen()), arguments.has("verbose")};
   progress.clear();
   print(render_heading(report, style), outputs.screen());
   const std::exception_ptr error = complete_report(report, [&] {
-    fight(job, duels, commits ? &*commits : nullptr, policy, budget_s, report, comparisons,
-          progress);
-    if (duels.empty()) return;
+    run_ab(job, ab_plans, commits ? &*commits : nullptr, policy, budget_s, report, comparisons,
+           progress);
+    if (ab_plans.empty()) return;
     if (report.results.empty())
       report.doubts.emplace_back("nothing could be compared: --device leaves out every solution");
     hold_to_gpu(arguments, report,

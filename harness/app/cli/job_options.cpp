@@ -64,7 +64,7 @@ void parse_schedule(const Arguments& arguments, Job& job) {
   job.schedule = {static_cast<int>(arguments.integer("workers", 2, 1000).value_or(usual.workers)),
                   static_cast<int>(arguments.integer("rounds", 1, 100'000).value_or(usual.rounds)),
                   arguments.has("sample") ? arguments.seconds("sample") : usual.sample_s};
-  job.is_thrifty = suite != Suite::full && !arguments.has("workers");
+  job.reuses_workers = suite != Suite::full && !arguments.has("workers");
 }
 
 Selection parse_selection(const Arguments& arguments, const Words& problems) {

@@ -85,7 +85,7 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
   const TerminalStyle style{wants_color(screen), arguments.has("verbose")};
   Progress progress(wants_color(stderr) && !job.settings.show_output);
   print(render_heading(report, style), screen);
-  HeadStart head_start(job, plans);
+  Preloader preloader(job, plans);
   std::size_t shown = 0;
   const auto show_new_results = [&] {
     progress.clear();
@@ -96,7 +96,7 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
   };
   const std::exception_ptr error = complete_report(report, [&] {
     for (ProblemPlan& plan : plans) {
-      judge_problem(job, plan, report, progress, is_touring ? &head_start : nullptr);
+      judge_problem(job, plan, report, progress, is_touring ? &preloader : nullptr);
       show_new_results();
       if (&plan != &plans.back()) outputs.save_so_far(report);
     }

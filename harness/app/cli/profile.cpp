@@ -34,8 +34,8 @@ std::optional<std::string> measure(benchmark::State& state, const Task& task,
                   std::ssize(reply.message)) != Status::ok)
     return reply.message.data();
 
-  const Buffers inputs(Role::input, task.input_specs(), 1, Placement::aligned);
-  const Buffers outputs(Role::output, task.outputs, 1, Placement::aligned);
+  const Buffers inputs(TensorRole::input, task.input_specs(), 1, Alignment::aligned);
+  const Buffers outputs(TensorRole::output, task.outputs, 1, Alignment::aligned);
   InputMaker(task, settings.seed).fill(inputs, 1, "profile");
   Calls calls(describe_setup(task.item.attrs, inputs, outputs, 1, settings.threads), inputs.base(),
               outputs.base());

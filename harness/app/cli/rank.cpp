@@ -113,16 +113,17 @@ ExitStatus rank_entries(const Arguments& arguments) {
   defer_interrupts();
 
   const bool color = wants_color(outputs.screen());
-  report.ranking =
-      std::make_shared<const Ranking>();  // So that the heading names the sandbox, or its lack.
+  report.leaderboard =
+      std::make_shared<const Leaderboard>();  // So that the heading names the sandbox, or its lack.
   print(render_heading(report, {color}), outputs.screen());
-  contest.anchor = choose_anchor(contest, arguments.text("anchor"));
+  contest.baseline = choose_baseline(contest, arguments.text("anchor"));
   if (contest.job.rank_counts.empty()) {
-    contest.job.rank_counts = {
-        contest.plan.problem->distribution ? ranks::default_ranks(contest.job, contest.anchor) : 1};
+    contest.job.rank_counts = {contest.plan.problem->distribution
+                                   ? ranks::default_ranks(contest.job, contest.baseline)
+                                   : 1};
   }
-  if (device::needs_gpu_alone(contest.anchor.environment)) contest.jobs = 1;
-  const Ledger ledger(
+  if (device::needs_gpu_alone(contest.baseline.environment)) contest.jobs = 1;
+  const ResultCache cache(
       arguments.text("state").value_or(build_cache_folder() / "contests"),
       join({conditions_of(contest, report), fs::canonical(arguments.positional().back()),
             arguments.text("seed").value_or("")},
@@ -130,16 +131,17 @@ ExitStatus rank_entries(const Arguments& arguments) {
       arguments.has("fresh"));
   const std::exception_ptr error = complete_report(report, [&] {
     Progress progress(wants_color(stderr) && !contest.job.settings.show_output);
-    qualify(contest, submissions.entries, ledger, progress);
-    hold_heats(contest, submissions.entries, ledger, report, progress);
+    qualify(contest, submissions.entries, cache, progress);
+    time_entries(contest, submissions.entries, cache, report, progress);
   });
   if (error) notes.emplace_back("The run is incomplete. The same command resumes it.");
-  Ranking ranking = standings(contest, submissions.entries, fast_ps, report);
-  ranking.notes = notes;
-  report.ranking = std::make_shared<const Ranking>(ranking);
+  Leaderboard leaderboard = make_leaderboard(contest, submissions.entries, fast_ps, report);
+  leaderboard.notes = notes;
+  report.leaderboard = std::make_shared<const Leaderboard>(leaderboard);
   if (arguments.has("verbose")) print(render_failures(report.results, {color}), outputs.screen());
   hold_to_gpu(arguments, report, true);
-  print(render_ranking(ranking, color) + render_conclusion(report, {color}), outputs.screen());
+  print(render_leaderboard(leaderboard, color) + render_conclusion(report, {color}),
+        outputs.screen());
   outputs.deliver(report);
   return exit_status(report, error);
 }

@@ -48,7 +48,7 @@ std::string starter_text(const Problem& problem, const Scope* scope) {
         "return contiguous(compute(*tensors, **attrs))\n";
   }
   if (scope == nullptr) return text;
-  const Narrowing validated(scope, problem);
+  const ScopeFilter validated(scope, problem);
   return fmt::format("{} Only this is required, and no case of it may be declined: {}.\n\n{}",
                      file.extension() == ".py" ? "#" : "//", printable(scope_text(*scope)), text);
 }

@@ -18,7 +18,7 @@ std::string conditions_of(const Contest& contest, const Report& provenance) {
   const Problem& problem = *contest.plan.problem;
   Words parts{problem.name,
               sha256(read_if_present(source_of(problem).plugin)),
-              contest.anchor.hash,
+              contest.baseline.hash,
               provenance.machine.cpu,
               provenance.build.version,
               provenance.build.compiler,
@@ -35,7 +35,7 @@ std::string conditions_of(const Contest& contest, const Report& provenance) {
   return join(parts, "\n");
 }
 
-Solution choose_anchor(const Contest& contest, const std::optional<std::string>& wanted) {
+Solution choose_baseline(const Contest& contest, const std::optional<std::string>& wanted) {
   const Problem& problem = *contest.plan.problem;
   std::vector<Solution> candidates = choose_solutions(problem, wanted ? Words{*wanted} : Words{});
   if (wanted && candidates.empty())

@@ -11,7 +11,7 @@ namespace kj {
 struct Contest {
   Job job;
   ProblemPlan plan;  ///< Without solutions.
-  Solution anchor{};
+  Solution baseline{};
   int jobs = 1;
   double budget_s = 0;  ///< For an entry's build and checks, and again for each timing of it.
   std::size_t group_size = 0;
@@ -22,14 +22,15 @@ struct Contest {
 std::string conditions_of(const Contest& contest, const Report& provenance);
 
 /// `wanted`, or else the first shipped solution that passes every timed case. Throws UsageError.
-Solution choose_anchor(const Contest& contest, const std::optional<std::string>& wanted);
+Solution choose_baseline(const Contest& contest, const std::optional<std::string>& wanted);
 
-/// Gives each entry its `checks`, from the ledger or else from a process of its own.
-void qualify(const Contest& contest, std::vector<Entry>& entries, const Ledger& ledger,
+/// Gives each entry its `checks`, from the result cache or else from a process of its own.
+void qualify(const Contest& contest, std::vector<Entry>& entries, const ResultCache& cache,
              Progress& progress);
 
-/// Gives each qualified entry a `heat` or a `last_heat`, or else a failure among its `checks`.
-void hold_heats(const Contest& contest, std::vector<Entry>& entries, const Ledger& ledger,
-                Report& report, Progress& progress);
+/// Gives each qualified entry a `group_timing` or a `final_timing`, or else a failure among its
+/// `checks`.
+void time_entries(const Contest& contest, std::vector<Entry>& entries, const ResultCache& cache,
+                  Report& report, Progress& progress);
 
 }  // namespace kj

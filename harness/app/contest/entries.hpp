@@ -12,11 +12,11 @@ struct Entry {
   Solution solution;
   std::string key{};  ///< Of its file name and content.
   std::optional<Report> checks{};
-  /// Its results on the timed cases, then the anchor's in the same rounds.
-  std::optional<Report> heat{}, last_heat{};
+  /// Its results on the timed cases, then the baseline's in the same rounds.
+  std::optional<Report> group_timing{}, final_timing{};
 
   [[nodiscard]] const std::optional<Report>& best_timing() const {
-    return last_heat ? last_heat : heat;
+    return final_timing ? final_timing : group_timing;
   }
   /// True if it has passed every check.
   [[nodiscard]] bool is_qualified() const;

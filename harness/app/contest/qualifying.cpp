@@ -37,12 +37,12 @@ void check_entry(const Contest& contest, Solution solution, int slot, const fs::
   write_file(result, to_json(report));
 }
 
-class Examiner {
+class EntryCheck {
  public:
-  Examiner(const Contest& contest, Entry& examined, int free_slot, const Ledger& ledger)
+  EntryCheck(const Contest& contest, Entry& examined, int free_slot, const ResultCache& cache)
       : entry(&examined),
         slot(free_slot),
-        result_(ledger.folder() / (examined.key + ".draft")),
+        result_(cache.folder() / (examined.key + ".draft")),
         deadline_s_(now_s() + contest.budget_s) {
     std::fflush(nullptr);
     id_ = fork();
@@ -58,9 +58,9 @@ class Examiner {
     }
     _exit(exit_inconclusive);
   }
-  Examiner(const Examiner&) = delete;
-  Examiner& operator=(const Examiner&) = delete;
-  ~Examiner() {
+  EntryCheck(const EntryCheck&) = delete;
+  EntryCheck& operator=(const EntryCheck&) = delete;
+  ~EntryCheck() {
     deadline_s_ = std::min(deadline_s_, now_s());
     while (!has_ended()) usleep(2000);
     std::error_code absent;
@@ -100,12 +100,12 @@ void end_early(Report& report, const Contest& contest, const Entry& entry, const
   report.complete = true;
 }
 
-void record(const Contest& contest, const Examiner& examiner, const Ledger& ledger) {
-  Entry& entry = *examiner.entry;
-  Report report = examiner.report();
+void record(const Contest& contest, const EntryCheck& checker, const ResultCache& cache) {
+  Entry& entry = *checker.entry;
+  Report report = checker.report();
   if (!report.complete) {
     end_early(report, contest, entry,
-              examiner.is_late()
+              checker.is_late()
                   ? Failure{Verdict::timeout,
                             fmt::format("its build and checks took more than the budget of {:g} s",
                                         contest.budget_s)}
@@ -117,17 +117,17 @@ void record(const Contest& contest, const Examiner& examiner, const Ledger& ledg
   // What the machine lacked, it may have next time.
   if (std::ranges::none_of(report.results, &Result::is_machine_fault) &&
       (has(is_fault) || !has([](Verdict verdict) { return verdict == Verdict::skipped; })))
-    ledger.keep(entry.key, report);
+    cache.keep(entry.key, report);
   entry.checks = std::move(report);
 }
 
 }  // namespace
 
-void qualify(const Contest& contest, std::vector<Entry>& entries, const Ledger& ledger,
+void qualify(const Contest& contest, std::vector<Entry>& entries, const ResultCache& cache,
              Progress& progress) {
   std::vector<Entry*> waiting;
   for (Entry& entry : entries) {
-    entry.checks = ledger.find(entry.key);
+    entry.checks = cache.find(entry.key);
     if (!entry.checks) waiting.insert(waiting.begin(), &entry);
   }
   const std::int64_t total = std::ssize(waiting);
@@ -135,19 +135,19 @@ void qualify(const Contest& contest, std::vector<Entry>& entries, const Ledger& 
   progress.begin(fmt::format("Checking {}{}", counted(total, "submission"),
                              known > 0 ? fmt::format(" ({} checked before)", known) : ""),
                  total);
-  std::list<Examiner> running;
+  std::list<EntryCheck> running;
   while (!waiting.empty() || !running.empty()) {
     for (int slot = 0; slot < contest.jobs && !waiting.empty(); ++slot) {
-      if (std::ranges::count(running, slot, &Examiner::slot) > 0) continue;
+      if (std::ranges::count(running, slot, &EntryCheck::slot) > 0) continue;
       progress.update(total - std::ssize(waiting), waiting.back()->solution.name);
-      running.emplace_back(contest, *waiting.back(), slot, ledger);
+      running.emplace_back(contest, *waiting.back(), slot, cache);
       waiting.pop_back();
     }
     usleep(5000);
-    running.remove_if([&](Examiner& examiner) {
-      if (!examiner.has_ended()) return false;
+    running.remove_if([&](EntryCheck& checker) {
+      if (!checker.has_ended()) return false;
       throw_if_interrupted();
-      record(contest, examiner, ledger);
+      record(contest, checker, cache);
       return true;
     });
     throw_if_interrupted();

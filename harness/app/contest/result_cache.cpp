@@ -8,7 +8,7 @@
 
 namespace kj {
 
-Ledger::Ledger(const fs::path& parent, const std::string& conditions, bool starts_afresh)
+ResultCache::ResultCache(const fs::path& parent, const std::string& conditions, bool starts_afresh)
     : folder_(parent / sha256(conditions).substr(0, 24)) {
   prepare_to_write(folder_ / "lock");
   lock_ = Descriptor(open((folder_ / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
@@ -19,7 +19,7 @@ Ledger::Ledger(const fs::path& parent, const std::string& conditions, bool start
   for (const fs::path& file : files_in(folder_, ".json")) fs::remove(file);
 }
 
-std::optional<Report> Ledger::find(const std::string& name) const {
+std::optional<Report> ResultCache::find(const std::string& name) const {
   try {
     return read_report(folder_ / (name + ".json"));
   } catch (const UsageError&) {
@@ -27,7 +27,7 @@ std::optional<Report> Ledger::find(const std::string& name) const {
   }
 }
 
-void Ledger::keep(const std::string& name, const Report& report) const {
+void ResultCache::keep(const std::string& name, const Report& report) const {
   write_file(folder_ / (name + ".json"), to_json(report));
 }
 

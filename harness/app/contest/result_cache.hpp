@@ -8,10 +8,10 @@
 
 namespace kj {
 
-class Ledger {
+class ResultCache {
  public:
   /// Under `parent`, in a folder of its own for these `conditions`. Throws if another run has it.
-  Ledger(const fs::path& parent, const std::string& conditions, bool starts_afresh);
+  ResultCache(const fs::path& parent, const std::string& conditions, bool starts_afresh);
 
   /// Nothing if it was never stored, or cannot be read.
   [[nodiscard]] std::optional<Report> find(const std::string& name) const;

@@ -7,11 +7,11 @@
 
 namespace kj {
 
-/// Of a report whose results are an entry's and the anchor's by turns.
-Evidence evidence_in(const Report& heat);
+/// Of a report whose results are an entry's and the baseline's by turns.
+Evidence evidence_in(const Report& group_timing);
 
 /// Adds the entries' results to `report`, and gives their places.
-Ranking standings(const Contest& contest, const std::vector<Entry>& entries,
-                  const std::vector<double>& fast_ps, Report& report);
+Leaderboard make_leaderboard(const Contest& contest, const std::vector<Entry>& entries,
+                             const std::vector<double>& fast_ps, Report& report);
 
 }  // namespace kj

@@ -1,4 +1,4 @@
-// Times the qualified entries. A heat's report holds "entry" and "anchor", case by case.
+// Times the qualified entries. A timing group's report holds "entry" and "baseline", case by case.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,17 +15,17 @@ namespace {
 
 using Field = std::vector<Entry*>;
 
-class Heats {
+class GroupTimer {
  public:
-  Heats(const Contest& contest, const Ledger& ledger, Report& report, Progress& progress)
-      : contest_(contest), ledger_(ledger), report_(report), progress_(progress) {}
+  GroupTimer(const Contest& contest, const ResultCache& cache, Report& report, Progress& progress)
+      : contest_(contest), cache_(cache), report_(report), progress_(progress) {}
 
   /// A report for each entry, unless it failed, which its checks then say.
   std::vector<std::optional<Report>> time_together(const Field& field, const std::string& stage,
                                                    int workers) {
     Job job = contest_.job;
     job.schedule.workers = workers;
-    // No content is seen in two heats, so there is nothing to gain from remembering one.
+    // No content is seen in two timing groups, so there is nothing to gain from remembering one.
     std::string members = std::to_string(workers);
     for (const Entry* entry : field) members += " " + entry->key;
     job.settings.seed = derive_noise(job.settings.seed, members).bits(0) & most_seed;
@@ -35,9 +35,9 @@ class Heats {
     std::erase_if(timed_plan.tasks, [](const Task& task) { return !task.is_timed(); });
     progress_.begin(stage, std::ssize(timed_plan.tasks));
     int done = 0;
-    for (const ranks::Sitting& sitting : ranks::sittings_of(job, timed_plan)) {
-      WorkerPool pool(sitting.settings);
-      for (const Task& task : sitting.plan.tasks) {
+    for (const ranks::Configuration& configuration : ranks::configurations_of(job, timed_plan)) {
+      WorkerPool pool(configuration.settings);
+      for (const Task& task : configuration.plan.tasks) {
         progress_.update(done++, task.item.name);
         time_case(task, runners, job, pool);
       }
@@ -70,7 +70,7 @@ class Heats {
 
   void time_case(const Task& task, std::vector<Runner>& runners, const Job& job, WorkerPool& pool) {
     std::vector<Runner*> running;
-    std::vector<const Solution*> solutions{&contest_.anchor};
+    std::vector<const Solution*> solutions{&contest_.baseline};
     std::vector<double> allowances_s{HUGE_VAL};
     for (Runner& runner : runners) {
       if (!runner.entry->is_qualified()) continue;
@@ -92,7 +92,7 @@ class Heats {
       if (result.failure) continue;
       add_time(result, task, *solutions[i], timed[i], floor);
       if (!floor) result.notes.push_back(why_no_floor);
-      add_speedup(result, contest_.anchor, timed[0]);
+      add_speedup(result, contest_.baseline, timed[0]);
     }
     for (std::size_t i = 0; i < running.size(); ++i) {
       running[i]->left_s -= timed[i + 1].spent_s;
@@ -106,11 +106,11 @@ class Heats {
     Result& checked =
         *std::ranges::find(entry.checks->results, failed.case_name, &Result::case_name);
     checked = failed;
-    if (failed.verdict() != Verdict::skipped) ledger_.keep(entry.key, *entry.checks);
+    if (failed.verdict() != Verdict::skipped) cache_.keep(entry.key, *entry.checks);
   }
 
   const Contest& contest_;
-  const Ledger& ledger_;
+  const ResultCache& cache_;
   Report& report_;
   Progress& progress_;
 };
@@ -118,71 +118,72 @@ class Heats {
 Field qualified_for(const Contest& contest, std::vector<Entry>& entries) {
   Field field;
   for (Entry& entry : entries) {
-    if (entry.is_qualified() && entry.checks->results.at(0).device == contest.anchor.device)
+    if (entry.is_qualified() && entry.checks->results.at(0).device == contest.baseline.device)
       field.push_back(&entry);
   }
   return field;
 }
 
-void time_groups(const Contest& contest, Field field, Heats& heats, const Ledger& ledger) {
-  std::erase_if(field, [](const Entry* entry) { return entry->heat.has_value(); });
+void time_groups(const Contest& contest, Field field, GroupTimer& timer, const ResultCache& cache) {
+  std::erase_if(field, [](const Entry* entry) { return entry->group_timing.has_value(); });
   const std::size_t groups = (field.size() + contest.group_size - 1) / contest.group_size;
   for (std::size_t group = 0; group < groups; ++group) {
     Field members;
     for (std::size_t i = group; i < field.size(); i += groups) members.push_back(field[i]);
     const auto reports =
-        heats.time_together(members, fmt::format("Timing group {} of {}", group + 1, groups),
+        timer.time_together(members, fmt::format("Timing group {} of {}", group + 1, groups),
                             contest.job.schedule.workers);
     for (std::size_t i = 0; i < members.size(); ++i) {
-      members[i]->heat = reports[i];
-      if (reports[i]) ledger.keep(members[i]->key + "-heat", *reports[i]);
+      members[i]->group_timing = reports[i];
+      if (reports[i]) cache.keep(members[i]->key + "-heat", *reports[i]);
     }
   }
 }
 
-void time_leaders(const Contest& contest, const Field& leaders, Heats& heats,
-                  const Ledger& ledger) {
+void time_leaders(const Contest& contest, const Field& leaders, GroupTimer& timer,
+                  const ResultCache& cache) {
   Words keys;
   for (const Entry* entry : leaders) keys.push_back(entry->key);
   std::ranges::sort(keys);
   const std::string suffix = "-final-" + sha256(join(keys, " ")).substr(0, 16);
   std::vector<std::optional<Report>> reports;
-  for (const Entry* entry : leaders) reports.push_back(ledger.find(entry->key + suffix));
+  for (const Entry* entry : leaders) reports.push_back(cache.find(entry->key + suffix));
   const auto is_whole = [&] {
     return std::ranges::all_of(reports, &std::optional<Report>::has_value);
   };
   if (!is_whole())
-    reports = heats.time_together(leaders,
+    reports = timer.time_together(leaders,
                                   "Timing " + counted(std::ssize(leaders), "leader") + " together",
                                   2 * contest.job.schedule.workers);
   for (std::size_t i = 0; i < leaders.size(); ++i) {
     Entry& entry = *leaders[i];
     if (!reports[i]) continue;
-    entry.last_heat = reports[i];
-    ledger.keep(entry.key + suffix, *reports[i]);
-    if (entry.heat) continue;
-    entry.heat = reports[i];
-    ledger.keep(entry.key + "-heat", *reports[i]);
+    entry.final_timing = reports[i];
+    cache.keep(entry.key + suffix, *reports[i]);
+    if (entry.group_timing) continue;
+    entry.group_timing = reports[i];
+    cache.keep(entry.key + "-heat", *reports[i]);
   }
   if (is_whole()) return;
-  // Those that are left have shared their rounds, so that stands as their own last heat.
+  // Those that are left have shared their rounds, so that stands as their own last timing group.
   Field left = leaders;
   std::erase_if(left, [](const Entry* entry) { return !entry->is_qualified(); });
   std::erase_if(keys, [&](const std::string& key) {
     return std::ranges::count(left, key, &Entry::key) == 0;
   });
   for (const Entry* entry : left)
-    ledger.keep(entry->key + "-final-" + sha256(join(keys, " ")).substr(0, 16), *entry->last_heat);
+    cache.keep(entry->key + "-final-" + sha256(join(keys, " ")).substr(0, 16),
+               *entry->final_timing);
 }
 
 }  // namespace
 
-void hold_heats(const Contest& contest, std::vector<Entry>& entries, const Ledger& ledger,
-                Report& report, Progress& progress) {
-  Heats heats(contest, ledger, report, progress);
+void time_entries(const Contest& contest, std::vector<Entry>& entries, const ResultCache& cache,
+                  Report& report, Progress& progress) {
+  GroupTimer timer(contest, cache, report, progress);
   Field field = qualified_for(contest, entries);
-  for (Entry* entry : field) entry->heat = ledger.find(entry->key + "-heat");
-  if (field.size() > contest.leaders) time_groups(contest, field, heats, ledger);
+  for (Entry* entry : field) entry->group_timing = cache.find(entry->key + "-heat");
+  if (field.size() > contest.leaders) time_groups(contest, field, timer, cache);
   // The leaders' first times were picked for being good, so they are replaced and not added to.
   // That can lift another above them, whose time may be as lucky. Each final has a new member.
   while (true) {
@@ -193,9 +194,10 @@ void hold_heats(const Contest& contest, std::vector<Entry>& entries, const Ledge
       });
       field.resize(contest.leaders);
     }
-    if (std::ranges::all_of(field, [](const Entry* entry) { return entry->last_heat.has_value(); }))
+    if (std::ranges::all_of(field,
+                            [](const Entry* entry) { return entry->final_timing.has_value(); }))
       return;
-    time_leaders(contest, field, heats, ledger);
+    time_leaders(contest, field, timer, cache);
   }
 }
 

@@ -28,13 +28,13 @@ SolutionInfo describe_solution(const Problem& problem, const Solution& solution)
 void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
   // A shipped .cu file is known to be for a GPU without being compiled.
   std::erase_if(plan.solutions, [&](const Solution& solution) {
-    return solution.is_shipped && solution.language == Language::cuda && !job.build.cuda.takes_cuda;
+    return solution.is_trusted && solution.language == Language::cuda && !job.build.cuda.takes_cuda;
   });
   for (Solution& solution : plan.solutions) {
     const bool is_source =
         solution.language != Language::shared_object && solution.language != Language::python;
     if (is_source || !solution.build_command.empty())
-      progress.begin("Compiling " + (solution.is_shipped || solution.argument == solution.source
+      progress.begin("Compiling " + (solution.is_trusted || solution.argument == solution.source
                                          ? solution.name
                                          : solution.argument),
                      0);

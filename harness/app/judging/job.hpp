@@ -19,7 +19,7 @@ struct Job {
   bool has_thread_counts = false;  ///< Else ranks share out the default.
   std::vector<int> rank_counts;    ///< Empty for the default.
   Schedule schedule;
-  bool is_thrifty = false;  ///< See WorkerPool.
+  bool reuses_workers = false;  ///< See WorkerPool.
   bool timed = false;
   bool time_partial = false;  ///< Time a solution that failed some cases on those that it passed.
   bool adds_baseline = true;

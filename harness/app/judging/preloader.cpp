@@ -9,11 +9,11 @@
 
 namespace kj {
 
-void HeadStart::begin(const ProblemPlan& next) {
+void Preloader::begin(const ProblemPlan& next) {
   next_ = next.problem;
-  settings_ = ranks::sittings_of(job_, next)[0].settings;
+  settings_ = ranks::configurations_of(job_, next)[0].settings;
   for (Solution solution : next.solutions) {
-    if (!solution.is_shipped || solution.language != Language::python) continue;
+    if (!solution.is_trusted || solution.language != Language::python) continue;
     build_for(solution, *next.problem, job_);
     if (solution.unusable || !device::is_chosen(solution, job_.build.cuda) ||
         device::needs_gpu_alone(solution.environment))
@@ -22,7 +22,7 @@ void HeadStart::begin(const ProblemPlan& next) {
   }
 }
 
-void HeadStart::finish() {
+void Preloader::finish() {
   for (auto& [solution, worker] : std::exchange(loading_, {})) {
     try {
       loaded_[{next_, solution.name}] = finish_loading(std::move(worker), solution, settings_);
@@ -32,7 +32,7 @@ void HeadStart::finish() {
   }
 }
 
-void HeadStart::move_on(const ProblemPlan& plan, WorkerPool& pool) {
+void Preloader::move_on(const ProblemPlan& plan, WorkerPool& pool) {
   if (std::exchange(current_, plan.problem) == plan.problem) return;
   for (const Solution& solution : plan.solutions) {
     if (auto found = loaded_.extract({plan.problem, solution.name}))

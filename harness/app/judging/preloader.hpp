@@ -8,11 +8,11 @@
 
 namespace kj {
 
-/// Only shipped solutions get one, and only in a problem's first sitting.
-class HeadStart {
+/// Only shipped solutions get one, and only in a problem's first configuration.
+class Preloader {
  public:
   /// `plans` are judged in order.
-  HeadStart(const Job& job, std::span<const ProblemPlan> plans) : job_(job), plans_(plans) {}
+  Preloader(const Job& job, std::span<const ProblemPlan> plans) : job_(job), plans_(plans) {}
 
   /// Gives `pool` the workers that were started for `plan`, and starts those of the plan after it.
   void move_on(const ProblemPlan& plan, WorkerPool& pool);

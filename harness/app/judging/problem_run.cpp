@@ -43,12 +43,12 @@ class Session {
       standings_[&solution].barred = solution.unusable;
   }
 
-  void check(HeadStart* head_start) {
+  void check(Preloader* preloader) {
     progress_.begin(fmt::format("Checking {} on {}", plan_.problem->name,
                                 counted(std::ssize(plan_.tasks), "case")),
                     std::ssize(plan_.tasks));
-    WorkerPool& pool = pool_.emplace(settings_, job_.is_thrifty);
-    if (head_start != nullptr) head_start->move_on(plan_, pool);
+    WorkerPool& pool = pool_.emplace(settings_, job_.reuses_workers);
+    if (preloader != nullptr) preloader->move_on(plan_, pool);
     pool.load_ahead(true);
     const std::size_t first = report_.results.size();
     for (const std::vector<const Solution*>& turn : turns()) {
@@ -56,7 +56,7 @@ class Session {
     }
     put_in_order(first);
     pool.load_ahead(false);
-    if (!job_.is_thrifty || !job_.timed || std::ranges::none_of(plan_.tasks, &Task::is_timed))
+    if (!job_.reuses_workers || !job_.timed || std::ranges::none_of(plan_.tasks, &Task::is_timed))
       pool_.reset();
   }
 
@@ -72,9 +72,9 @@ class Session {
       if (smallest == nullptr || !done.insert(solution.name).second) continue;
       progress_.begin("Shrinking a failure of " + solution.name, 0);
       const std::vector<Solution> spares = unchosen_baselines();
-      const auto witness = std::ranges::find(spares, "cpu", &Solution::device);
+      const auto baseline = std::ranges::find(spares, "cpu", &Solution::device);
       add_shrunk_case(result_of(*smallest, solution), job_, *smallest, solution,
-                      witness == spares.end() ? nullptr : &*witness, settings_);
+                      baseline == spares.end() ? nullptr : &*baseline, settings_);
     }
   }
 
@@ -194,7 +194,7 @@ class Session {
   // Speed-ups are over the baseline, so it is timed even if it was not chosen. It gets no results.
   [[nodiscard]] std::vector<Solution> unchosen_baselines() const {
     std::vector<Solution> spares;
-    for (Solution& solution : shipped_solutions(*plan_.problem)) {
+    for (Solution& solution : trusted_solutions(*plan_.problem)) {
       if (!is_baseline(solution) ||
           std::ranges::count(plan_.solutions, solution.name, &Solution::argument) > 0)
         continue;
@@ -212,7 +212,7 @@ class Session {
   }
 
   static bool is_baseline(const Solution& solution) {
-    return solution.is_shipped &&
+    return solution.is_trusted &&
            (solution.name == baseline_name || solution.name == device::baseline_name);
   }
 
@@ -277,7 +277,7 @@ class Session {
 }  // namespace
 
 void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& progress,
-                   HeadStart* head_start) {
+                   Preloader* preloader) {
   build_solutions(job, plan, progress);
   if (plan.solutions.empty()) return;
   for (const Solution& solution : plan.solutions) {
@@ -288,13 +288,13 @@ void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& 
     }
     report.solutions.push_back(describe_solution(*plan.problem, solution));
   }
-  const std::vector<ranks::Sitting> sittings = ranks::sittings_of(job, plan);
+  const std::vector<ranks::Configuration> configurations = ranks::configurations_of(job, plan);
   Faults faults;
   std::deque<Session> sessions;
-  for (const ranks::Sitting& sitting : sittings)
-    sessions.emplace_back(job, sitting.plan, sitting.settings, report, progress, faults)
-        .check(head_start);
-  if (head_start != nullptr) head_start->finish();
+  for (const ranks::Configuration& configuration : configurations)
+    sessions.emplace_back(job, configuration.plan, configuration.settings, report, progress, faults)
+        .check(preloader);
+  if (preloader != nullptr) preloader->finish();
   std::set<std::string> shrunk;
   for (Session& session : sessions) {
     if (!job.shrink_folder.empty()) session.shrink_failures(shrunk);

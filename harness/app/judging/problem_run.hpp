@@ -7,10 +7,10 @@
 
 namespace kj {
 
-class HeadStart;
+class Preloader;
 
 /// Adds results to `report` as they are finished, so that it is valid whenever this throws.
 void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& progress,
-                   HeadStart* head_start = nullptr);
+                   Preloader* preloader = nullptr);
 
 }  // namespace kj

@@ -70,10 +70,10 @@ void add_time(Result& result, const Task& task, const Solution& solution, const 
         "faster than the measured roofline, so a timed output was checked whole");
 }
 
-void add_speedup(Result& result, const Solution& anchor, const Timed& timed_anchor) {
-  if (timed_anchor.failure) return;
-  if (const auto ratio = paired_ratio(timed_anchor.samples, result.time->samples))
-    result.speedup = {anchor.name, *ratio, anchor.hash, median(timed_anchor.samples.values)};
+void add_speedup(Result& result, const Solution& baseline, const Timed& timed_baseline) {
+  if (timed_baseline.failure) return;
+  if (const auto ratio = paired_ratio(timed_baseline.samples, result.time->samples))
+    result.speedup = {baseline.name, *ratio, baseline.hash, median(timed_baseline.samples.values)};
 }
 
 Measured measure_with_floor(const Task& task, const std::vector<const Solution*>& solutions,
@@ -83,7 +83,7 @@ Measured measure_with_floor(const Task& task, const std::vector<const Solution*>
   const Settings& settings = pool.settings();
   const Cost cost = task.problem->cost(task.item);
   Measured measured;
-  std::optional<Gauge> gauge;
+  std::optional<RooflineSampler> roofline;
   Prospect prospect{.rough_s = rough_time_s(task, *solutions[0], settings),
                     .allowances_s = std::move(allowances_s),
                     .sample_s = job.schedule.sample_s};
@@ -93,40 +93,41 @@ Measured measure_with_floor(const Task& task, const std::vector<const Solution*>
       step();
     } catch (const Failure& failure) {
       measured.why_no_floor = failure.cause;
-      gauge.reset();
+      roofline.reset();
     }
   };
   gauging([&] {
     const auto bytes = static_cast<std::int64_t>(cost.bytes_read + cost.bytes_written);
-    gauge.emplace(cost, task.item.inputs.empty() ? DType::float32 : task.item.inputs[0].spec.dtype,
-                  solutions[0]->device == device::on_gpu
-                      ? device::gpu_ceilings(bytes, job.build, settings, known)
-                      : ranks::ceilings_of_ranks(bytes, settings, known),
-                  settings);
-    prospect.rough_s = gauge->floor().seconds;
+    roofline.emplace(cost,
+                     task.item.inputs.empty() ? DType::float32 : task.item.inputs[0].spec.dtype,
+                     solutions[0]->device == device::on_gpu
+                         ? device::gpu_ceilings(bytes, job.build, settings, known)
+                         : ranks::ceilings_of_ranks(bytes, settings, known),
+                     settings);
+    prospect.rough_s = roofline->floor().seconds;
   });
   measured.timed = time_task(task, solutions, pool, job.schedule, prospect, [&](int round) {
     on_round(round);
-    if (gauge) gauging([&] { gauge->sample(); });
-    if (gauge) prospect.floor_s = gauge->floor().seconds;
+    if (roofline) gauging([&] { roofline->sample(); });
+    if (roofline) prospect.floor_s = roofline->floor().seconds;
   });
   for (Timed& timed : measured.timed) {
     if (!timed.failure && is_drowned_out(timed))
       timed.failure = machine_fault(
           "it could not be timed, because other programs had its CPUs nearly all the time");
   }
-  if (gauge) measured.floor = gauge->floor();
+  if (roofline) measured.floor = roofline->floor();
   return measured;
 }
 
 void add_shrunk_case(Result& result, const Job& job, const Task& task, const Solution& solution,
-                     const Solution* witness, Settings settings) {
+                     const Solution* baseline, Settings settings) {
   settings.save_outputs.clear();
   settings.show_output = false;
   settings.timeout_s = std::min(settings.timeout_s, shrink_budget_s);  // A smaller case may hang.
   WorkerPool pool(settings);
   const std::optional<Case> small =
-      shrink({task, solution, result.verdict(), witness}, job.selection.scope.get(), pool);
+      shrink({task, solution, result.verdict(), baseline}, job.selection.scope.get(), pool);
   if (!small) return;
   const std::string text = case_text(*task.problem, *small);
   const fs::path path = fs::path(job.shrink_folder) /

@@ -14,8 +14,8 @@ void record_outcome(Result& result, const Outcome& outcome, const Job& job, cons
 void add_time(Result& result, const Task& task, const Solution& solution, const Timed& timed,
               const std::optional<Floor>& floor);
 
-/// Over `anchor`, which was timed in the same rounds.
-void add_speedup(Result& result, const Solution& anchor, const Timed& timed_anchor);
+/// Over `baseline`, which was timed in the same rounds.
+void add_speedup(Result& result, const Solution& baseline, const Timed& timed_baseline);
 
 struct Measured {
   std::vector<Timed> timed;
@@ -32,6 +32,6 @@ Measured measure_with_floor(const Task& task, const std::vector<const Solution*>
 
 /// Shrinks the failure in `result`, and notes there where the small case is.
 void add_shrunk_case(Result& result, const Job& job, const Task& task, const Solution& solution,
-                     const Solution* witness, Settings settings);
+                     const Solution* baseline, Settings settings);
 
 }  // namespace kj

@@ -32,7 +32,7 @@ Json question(const char* step, const Case& item) {
 }
 
 // Lays tensors out, one after another, in the oracle's memory.
-struct Shelf {
+struct MemoryLayout {
   std::int64_t bytes = 0;
 
   std::int64_t take(std::int64_t more) {
@@ -60,9 +60,9 @@ class PythonProblem {
   }
 
   void adjust(const Case& item, Tensors inputs) {
-    Shelf shelf;
-    const Json request = with_places("adjust", item, shelf);
-    const std::byte* memory = send_inputs(request, item, inputs, shelf);
+    MemoryLayout layout;
+    const Json request = with_places("adjust", item, layout);
+    const std::byte* memory = send_inputs(request, item, inputs, layout);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (item.inputs[i].is_given()) continue;
       std::memcpy(inputs[i].data, memory + request["inputs"][i]["at"].get<std::int64_t>(),
@@ -72,16 +72,16 @@ class PythonProblem {
 
   Reference reference(const Case& item, Tensors inputs) {
     auto answers = std::make_shared<std::vector<Answer>>();
-    Shelf shelf;
-    Json request = with_places("reference", item, shelf);
+    MemoryLayout layout;
+    Json request = with_places("reference", item, layout);
     for (const TensorSpec& spec : outputs(item)) {
       const Json tolerance = tolerances_.value(to_string(spec.dtype), Json::array({0, 0}));
       answers->push_back({spec, tolerance[0], tolerance[1], {}});
       request["outputs"].push_back({{"shape", spec.shape},
                                     {"dtype", to_string(spec.dtype)},
-                                    {"at", shelf.take(spec.count() * answers->back().size())}});
+                                    {"at", layout.take(spec.count() * answers->back().size())}});
     }
-    const std::byte* memory = send_inputs(request, item, inputs, shelf);
+    const std::byte* memory = send_inputs(request, item, inputs, layout);
     for (std::size_t i = 0; i < answers->size(); ++i) {
       Answer& answer = (*answers)[i];
       const std::byte* first = memory + request["outputs"][i]["at"].get<std::int64_t>();
@@ -112,20 +112,21 @@ class PythonProblem {
     }
   };
 
-  static Json with_places(const char* step, const Case& item, Shelf& shelf) {
+  static Json with_places(const char* step, const Case& item, MemoryLayout& layout) {
     Json request = question(step, item);
     for (std::size_t i = 0; i < item.inputs.size(); ++i) {
       const TensorSpec& spec = item.inputs[i].spec;
       request["inputs"][i].update({{"strides", spec.strides},
                                    {"bytes", spec.span_bytes()},
-                                   {"at", shelf.take(spec.span_bytes())}});
+                                   {"at", layout.take(spec.span_bytes())}});
     }
     return request;
   }
 
-  const std::byte* send_inputs(const Json& request, const Case& item, Tensors inputs, Shelf shelf) {
+  const std::byte* send_inputs(const Json& request, const Case& item, Tensors inputs,
+                               MemoryLayout layout) {
     Oracle& oracle = Oracle::of(source_);
-    std::byte* memory = oracle.memory(shelf.bytes).data();
+    std::byte* memory = oracle.memory(layout.bytes).data();
     for (std::size_t i = 0; i < inputs.size(); ++i)
       std::memcpy(memory + request["inputs"][i]["at"].get<std::int64_t>(), inputs[i].data,
                   item.inputs[i].spec.span_bytes());

@@ -44,7 +44,7 @@ Solution declared_solution(const ProjectSolution& declared, const fs::path& proj
 void put_by_name(std::vector<Solution>& solutions, Solution solution) {
   std::erase_if(solutions, [&](const Solution& other) { return other.name == solution.name; });
   solution.argument = solution.name;
-  solution.is_shipped = true;
+  solution.is_trusted = true;
   solutions.push_back(std::move(solution));
 }
 
@@ -101,7 +101,7 @@ void tell_apart(std::vector<Solution>& solutions) {
     std::map<std::string, int> uses;
     for (const Solution& solution : solutions) ++uses[solution.name];
     for (Solution& solution : solutions) {
-      if (solution.is_shipped || uses[solution.name] == 1) continue;
+      if (solution.is_trusted || uses[solution.name] == 1) continue;
       solution.name = by_path ? solution.argument
                               : (archive_stem(solution.argument) ? fs::path(solution.argument)
                                                                  : solution.source)
@@ -143,7 +143,7 @@ std::vector<Solution> project_solutions(const Project& project, const std::strin
   return solutions;
 }
 
-std::vector<Solution> shipped_solutions(const Problem& problem) {
+std::vector<Solution> trusted_solutions(const Problem& problem) {
   std::vector<Solution> solutions;
   if (source_of(problem).is_built_in) {
     for (Solution& solution : prebuilt_solutions(problem.name))
@@ -163,7 +163,7 @@ bool is_path(const std::string& argument) {
 }
 
 std::vector<Solution> choose_solutions(const Problem& problem, const Words& arguments) {
-  std::vector<Solution> shipped = shipped_solutions(problem);
+  std::vector<Solution> shipped = trusted_solutions(problem);
   if (arguments.empty()) return shipped;
   std::vector<Solution> chosen;
   for (const std::string& argument : arguments) {

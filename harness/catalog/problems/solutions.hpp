@@ -25,7 +25,7 @@ struct Solution {
   std::string argument{};  ///< What --solution takes to pick it again.
   Language language = Language::shared_object;
   fs::path source{};  ///< A file, or a folder of several.
-  bool is_shipped = false;
+  bool is_trusted = false;
   bool is_peer = false;
   bool is_named = false;                             ///< By --solution.
   std::map<std::string, std::string> environment{};  ///< For its workers.
@@ -58,7 +58,7 @@ struct Solution {
 
 inline constexpr std::string_view baseline_name = "baseline";
 
-/// True if it came with kjudge. `is_shipped` is also true of a project's solutions.
+/// True if it came with kjudge. `is_trusted` is also true of a project's solutions.
 bool is_built_in(const Solution& solution);
 
 /// A file or a folder. Throws UsageError if it is missing or holds no solution.
@@ -73,7 +73,7 @@ void tell_apart(std::vector<Solution>& solutions);
 std::vector<Solution> project_solutions(const Project& project, const std::string& problem);
 
 /// Those that came with the problem or the project: the baseline first, the peers last.
-std::vector<Solution> shipped_solutions(const Problem& problem);
+std::vector<Solution> trusted_solutions(const Problem& problem);
 
 /// True if a --solution argument means a file rather than a shipped solution.
 bool is_path(const std::string& argument);

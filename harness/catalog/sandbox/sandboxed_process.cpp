@@ -75,15 +75,15 @@ Launch confined(Launch launch, const Sandbox& sandbox, const fs::path& scratch) 
   return launch;
 }
 
-Enclosure::Enclosure(Sandbox sandbox)
+SandboxedProcess::SandboxedProcess(Sandbox sandbox)
     : sandbox_(std::move(sandbox)), scratch_(sandbox_.scratch_parent) {}
 
-Launch Enclosure::confine(Launch launch) const {
+Launch SandboxedProcess::confine(Launch launch) const {
   launch.folder = scratch_.path();
   return confined(std::move(launch), sandbox_, scratch_.path());
 }
 
-std::optional<std::string> Enclosure::breach(const std::vector<pid_t>& members) const {
+std::optional<std::string> SandboxedProcess::breach(const std::vector<pid_t>& members) const {
   const SandboxLimits& limits = sandbox_.info.limits;
   if (std::ssize(members) > limits.processes)
     return fmt::format("it had more than {} processes", limits.processes);
@@ -93,7 +93,7 @@ std::optional<std::string> Enclosure::breach(const std::vector<pid_t>& members) 
   return file_breach(members);
 }
 
-std::optional<std::string> Enclosure::file_breach(const std::vector<pid_t>& members) const {
+std::optional<std::string> SandboxedProcess::file_breach(const std::vector<pid_t>& members) const {
   const SandboxLimits& limits = sandbox_.info.limits;
   struct stat file{};
   stat(scratch_.path().c_str(), &file);
@@ -121,15 +121,15 @@ std::optional<std::string> Enclosure::file_breach(const std::vector<pid_t>& memb
   return fmt::format("it wrote more than {} of files", bytes_text(limits.scratch_bytes));
 }
 
-void Enclosure::note_placement(const std::vector<pid_t>& members) {
-  placement_.clear();
+void SandboxedProcess::note_affinity(const std::vector<pid_t>& members) {
+  affinities_.clear();
   for (const pid_t member : members) {
-    for (const pid_t thread : threads_of(member)) placement_[thread] = affinity(thread);
+    for (const pid_t thread : threads_of(member)) affinities_[thread] = affinity(thread);
   }
 }
 
-void Enclosure::restore_placement() const {
-  for (const auto& [thread, cpus] : placement_) {
+void SandboxedProcess::restore_affinity() const {
+  for (const auto& [thread, cpus] : affinities_) {
     if (affinity(thread) != cpus) set_affinity(cpus, thread);
   }
 }

@@ -12,9 +12,9 @@ namespace kj {
 /// `launch`, started through kjudge-confine, with a clean environment and `scratch` as its home.
 Launch confined(Launch launch, const Sandbox& sandbox, const fs::path& scratch);
 
-class Enclosure {
+class SandboxedProcess {
  public:
-  explicit Enclosure(Sandbox sandbox);
+  explicit SandboxedProcess(Sandbox sandbox);
 
   /// For a worker, which starts in the scratch folder.
   [[nodiscard]] Launch confine(Launch launch) const;
@@ -25,15 +25,15 @@ class Enclosure {
 
   /// Any process may move another's threads between CPUs. These undo what a rival did to a worker
   /// while it was stopped.
-  void note_placement(const std::vector<pid_t>& members);
-  void restore_placement() const;
+  void note_affinity(const std::vector<pid_t>& members);
+  void restore_affinity() const;
 
  private:
   [[nodiscard]] std::optional<std::string> file_breach(const std::vector<pid_t>& members) const;
 
   Sandbox sandbox_;
   ScratchFolder scratch_;
-  std::map<pid_t, std::vector<int>> placement_;
+  std::map<pid_t, std::vector<int>> affinities_;
 };
 
 }  // namespace kj

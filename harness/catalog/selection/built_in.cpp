@@ -21,14 +21,14 @@ constexpr int most_draws_for_a_case = 200;
 class CaseList {
  public:
   CaseList(const Problem& problem, Suite suite, std::uint64_t seed, const Scope* scope)
-      : problem_(problem), suite_(suite), seed_(seed), scope_(scope), narrowing_(scope, problem) {}
+      : problem_(problem), suite_(suite), seed_(seed), scope_(scope), filter_(scope, problem) {}
 
   /// Those that were moved into the scope come last, and say so in their names.
   void add_edge_cases() {
     std::vector<Case> outside;
     for (const Case& item : problem_.edge_cases()) {
       if (item.suite != Suite::quick && item.suite != suite_) continue;
-      if (const std::optional<Case> kept = narrowing_.inside(item)) {
+      if (const std::optional<Case> kept = filter_.inside(item)) {
         hashes_.insert(tasks.emplace_back(own_task(*kept)).hash);
       } else {
         outside.emplace_back(item).name += "-moved";
@@ -41,7 +41,7 @@ class CaseList {
   bool add_moved(const Case& item) {
     Task task = own_task(item);
     if (scope_ != nullptr) {
-      const std::optional<Case> moved = narrowing_.moved_inside(item, tasks.size());
+      const std::optional<Case> moved = filter_.moved_inside(item, tasks.size());
       if (!moved) return false;
       try {
         task = make_task(problem_, *moved);
@@ -68,7 +68,7 @@ class CaseList {
         return !names_case_file(text) && Pattern(text, "--timed").matches(item.name);
       });
       if (wanted.empty() ? !is_in_suite(item) : !is_named) continue;
-      if (const std::optional<Case> kept = narrowing_.inside(item))
+      if (const std::optional<Case> kept = filter_.inside(item))
         tasks.emplace_back(own_task(*kept)).is_benchmark = true;
     }
     for (const std::string& text : wanted) {
@@ -85,11 +85,11 @@ class CaseList {
 
   void add_file(const fs::path& file, bool is_timed) {
     for (Task& task : read_case_file(file, &problem_)) {
-      const bool is_inside = task.problem == &problem_ && narrowing_.inside(task.item);
+      const bool is_inside = task.problem == &problem_ && filter_.inside(task.item);
       if (!is_inside && is_timed)
         throw UsageError(fmt::format("{}:{}: the case is outside the scope", task.file, task.line));
       if (!is_inside) continue;
-      vet_case(task, seed_);
+      validate_case(task, seed_);
       if (!is_timed) task.file.clear();
       tasks.push_back(std::move(task));
     }
@@ -113,7 +113,7 @@ class CaseList {
   Suite suite_;
   std::uint64_t seed_;
   const Scope* scope_;
-  Narrowing narrowing_;
+  ScopeFilter filter_;
   std::set<std::string> hashes_;
 };
 

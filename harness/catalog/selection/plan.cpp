@@ -27,7 +27,7 @@ void add_case_files(const Selection& selection, std::vector<ProblemPlan>& plans)
     for (Task& task : read_case_file(file, assumed)) {
       if (!selection.problems.empty() && !contains(selection.problems, task.problem->name))
         continue;
-      if (!Narrowing(selection.scope.get(), *task.problem).inside(task.item)) continue;
+      if (!ScopeFilter(selection.scope.get(), *task.problem).inside(task.item)) continue;
       plan_for(*task.problem, plans).tasks.push_back(std::move(task));
     }
   }
@@ -71,7 +71,7 @@ void apply_filter(const Selection& selection, std::vector<ProblemPlan>& plans) {
 void add_solutions(const Selection& selection, std::vector<ProblemPlan>& plans) {
   Words shipped;
   for (ProblemPlan& plan : plans) {
-    for (const Solution& solution : shipped_solutions(*plan.problem)) {
+    for (const Solution& solution : trusted_solutions(*plan.problem)) {
       if (!contains(shipped, solution.name)) shipped.push_back(solution.name);
     }
     plan.solutions = choose_solutions(*plan.problem, selection.solutions);
@@ -110,7 +110,7 @@ std::vector<ProblemPlan> plan_cases(const Selection& selection, std::uint64_t se
   if (selection.filter) apply_filter(selection, plans);
   for (ProblemPlan& plan : plans) {
     for (Task& task : plan.tasks) {
-      if (!selection.case_files.empty()) vet_case(task, seed);
+      if (!selection.case_files.empty()) validate_case(task, seed);
       task.precision = selection.precision;
     }
   }

@@ -38,7 +38,7 @@ std::optional<AttrValue> scope_value(const std::string& text, const AttrSpec& sp
 
 }  // namespace
 
-Narrowing::Narrowing(const Scope* scope, const Problem& problem)
+ScopeFilter::ScopeFilter(const Scope* scope, const Problem& problem)
     : scope_(scope == nullptr ? Scope{} : *scope), problem_(problem) {
   Words known;
   for (const AttrSpec& spec : problem.attrs) known.push_back(spec.name);
@@ -59,14 +59,14 @@ Narrowing::Narrowing(const Scope* scope, const Problem& problem)
   }
 }
 
-bool Narrowing::has_layout(const TensorSpec& spec) const {
+bool ScopeFilter::has_layout(const TensorSpec& spec) const {
   return scope_.layouts.empty() ||
          std::ranges::any_of(scope_.layouts, [&](const std::string& layout) {
            return laid_out(spec, layout).strides == spec.strides;
          });
 }
 
-bool Narrowing::takes_attr(Case& item, const std::string& name) const {
+bool ScopeFilter::takes_attr(Case& item, const std::string& name) const {
   const Allowed& allowed = attrs_.at(name);
   std::optional<AttrValue> value =
       std::ranges::find(problem_.attrs, name, &AttrSpec::name)->default_value;
@@ -81,7 +81,7 @@ bool Narrowing::takes_attr(Case& item, const std::string& name) const {
   return true;
 }
 
-std::optional<Case> Narrowing::inside(Case item) const {
+std::optional<Case> ScopeFilter::inside(Case item) const {
   if (!item.inputs.empty()) {
     const TensorSpec& first = item.inputs[0].spec;
     if (!dtypes_.empty() && std::ranges::count(dtypes_, first.dtype) == 0) return std::nullopt;
@@ -98,7 +98,7 @@ std::optional<Case> Narrowing::inside(Case item) const {
   return item;
 }
 
-std::optional<Case> Narrowing::moved_inside(Case item, std::size_t turn) const {
+std::optional<Case> ScopeFilter::moved_inside(Case item, std::size_t turn) const {
   // Given values were chosen for their dtype and attrs, and may follow from them.
   const bool is_generated = std::ranges::none_of(item.inputs, &Input::is_given);
   const DType dtype = item.inputs.empty() ? DType::float32 : item.inputs[0].spec.dtype;

@@ -10,10 +10,10 @@
 
 namespace kj {
 
-class Narrowing {
+class ScopeFilter {
  public:
   /// A null scope admits everything. Throws UsageError for an attr that the problem does not have.
-  Narrowing(const Scope* scope, const Problem& problem);
+  ScopeFilter(const Scope* scope, const Problem& problem);
 
   /// The case, if it lies inside. A `dim` that is counted from the other end is restated.
   [[nodiscard]] std::optional<Case> inside(Case item) const;

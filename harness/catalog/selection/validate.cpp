@@ -45,7 +45,7 @@ void hold_reference_to_expect(const Task& task, const Reference& reference) {
   }
 }
 
-void vet(const Task& task, std::uint64_t seed) {
+void validate(const Task& task, std::uint64_t seed) {
   if (task.problem->distribution && !task.has_given_input()) return;  // It is never held whole.
   if (const std::int64_t available = available_memory_bytes(); task.needed_bytes() > available) {
     throw InvalidCase(fmt::format(
@@ -53,8 +53,8 @@ void vet(const Task& task, std::uint64_t seed) {
         bytes_text(task.needed_bytes()), bytes_text(available)));
   }
   if (!task.has_given_input()) return;
-  const Buffers inputs(Role::input, task.input_specs(), 1, Placement::aligned);
-  InputMaker(task, seed).fill(inputs, 1, "vet");
+  const Buffers inputs(TensorRole::input, task.input_specs(), 1, Alignment::aligned);
+  InputMaker(task, seed).fill(inputs, 1, "validate");
   if (task.problem->validate_values) task.problem->validate_values(task.item, inputs.tensors(0));
   if (!task.expect.empty())
     hold_reference_to_expect(task, task.problem->reference(task.item, inputs.tensors(0)));
@@ -62,9 +62,9 @@ void vet(const Task& task, std::uint64_t seed) {
 
 }  // namespace
 
-void vet_case(const Task& task, std::uint64_t seed) {
+void validate_case(const Task& task, std::uint64_t seed) {
   try {
-    vet(task, seed);
+    validate(task, seed);
   } catch (const InvalidCase& error) {
     throw UsageError(fmt::format("{}:{}: {}", task.file, task.line, error.what()));
   }

@@ -9,6 +9,6 @@ namespace kj {
 
 /// Throws UsageError, with the file and line, if the case does not fit in memory, its values break
 /// the statement, or its `expect` disagrees with the reference.
-void vet_case(const Task& task, std::uint64_t seed);
+void validate_case(const Task& task, std::uint64_t seed);
 
 }  // namespace kj

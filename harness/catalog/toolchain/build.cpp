@@ -53,7 +53,7 @@ void make_loadable(Solution& solution, const BuildOptions& options) {
       if (options.sandbox) admit_interpreter(solution);
       break;
     case Language::shared_object:
-      if (solution.is_shipped)
+      if (solution.is_trusted)
         solution.flags =
             trim(read_if_present(fs::path(solution.source).replace_extension(".flags")));
       break;
@@ -105,7 +105,7 @@ void run_build_command(const std::string& command, const fs::path& folder, const
 void build_solution(Solution& solution, BuildOptions options) {
   if (solution.unusable) return;
   // What is meant for the solution under test must not change what it is measured against.
-  if (solution.is_shipped && solution.name == baseline_name) options.flags.clear();
+  if (solution.is_trusted && solution.name == baseline_name) options.flags.clear();
   options.flags.insert(options.flags.end(), options.problem_flags.begin(),
                        options.problem_flags.end());
   options.flags.insert(options.flags.begin(), solution.flags_of_own.begin(),

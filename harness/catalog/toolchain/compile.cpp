@@ -173,7 +173,7 @@ void bind_to(Compilation& job, const Solution& solution,
   job.sources_hash = solution.source_hash;
   job.environment = solution.environment;
   if (fs::is_directory(solution.source)) job.flags.push_back("-I" + solution.source.string());
-  if (sandbox && !solution.is_shipped)
+  if (sandbox && !solution.is_trusted)
     job.sandbox = std::make_shared<const Sandbox>(for_compiler(*sandbox, job.compiler, solution));
 }
 

@@ -17,7 +17,7 @@ namespace {
 // Loading includes MPI_Init, which waits for the slowest host.
 constexpr double least_load_timeout_s = 30;
 
-// The solution can write to the board, so a text there need not end.
+// The solution can write to the counters, so a text there need not end.
 template <std::size_t size>
 std::string text_of(const std::array<char, size>& text) {
   return {text.data(), strnlen(text.data(), size)};
@@ -31,16 +31,16 @@ void wait_until(double time_s) {
 
 }  // namespace
 
-Agent::Agent(int rank, std::map<std::string, std::string> variables, fs::path team_folder)
+Agent::Agent(int rank, std::map<std::string, std::string> variables, fs::path shared_folder)
     : rank_(rank),
-      team_folder_(std::move(team_folder)),
+      shared_folder_(std::move(shared_folder)),
       variables_(std::move(variables)),
-      board_file_(make_shared_file("kjudge-board", sizeof(Board))),
-      board_memory_(board_file_.get(), sizeof(Board), PROT_READ | PROT_WRITE) {}
+      counters_file_(make_shared_file("kjudge-mpi-counters", sizeof(MpiCounters))),
+      counters_memory_(counters_file_.get(), sizeof(MpiCounters), PROT_READ | PROT_WRITE) {}
 
 Answer Agent::obey(const Order& order) {
   Answer answer;
-  board() = {};
+  counters() = {};
   try {
     std::visit([&](const auto& held) { this->carry_out(held, answer); }, order);
   } catch (Failure& failure) {
@@ -71,64 +71,67 @@ void Agent::carry_out(const order::Start& start, Answer& /*answer*/) {
   patient.timeout_s = std::max(patient.timeout_s, least_load_timeout_s);
   if (patient.sandbox) {
     Sandbox sandbox = *patient.sandbox;
-    sandbox.scratch_parent = team_folder_;
-    sandbox.writable.push_back(team_folder_);
+    sandbox.scratch_parent = shared_folder_;
+    sandbox.writable.push_back(shared_folder_);
     patient.sandbox = std::make_shared<const Sandbox>(std::move(sandbox));
   }
-  worker_ = start_worker(load_plugin(start.problem), solution, patient, board_file_.get());
+  worker_ = start_worker(load_plugin(start.problem), solution, patient, counters_file_.get());
 }
 
 void Agent::carry_out(const order::Open& open, Answer& /*answer*/) {
-  seat_.reset();
-  holdings_.emplace(load_plugin(start_.problem), open, start_.settings, rank_);
+  binding_.reset();
+  shard_.emplace(load_plugin(start_.problem), open, start_.settings, rank_);
   slots_ = open.slots;
-  placement_ = open.placement;
+  alignment_ = open.alignment;
   // No rank allocates until all have asked.
-  require_memory(holdings_->needed_bytes() * slots_ * start_.ranks_on_machine);
+  require_memory(shard_->needed_bytes() * slots_ * start_.ranks_on_machine);
 }
 
 void Agent::carry_out(const order::SetUp& /*set_up*/, Answer& /*answer*/) {
-  seat_.emplace(
+  binding_.emplace(
       worker_,
-      Seat::Plan{holdings_->task().item.attrs, holdings_->allocate_inputs(slots_, placement_),
-                 holdings_->output_specs(), slots_, placement_,
-                 start_.solution.language == Language::python, start_.solution.compiles},
+      WorkerBinding::Plan{shard_->task().item.attrs, shard_->allocate_inputs(slots_, alignment_),
+                          shard_->output_specs(), slots_, alignment_,
+                          start_.solution.language == Language::python, start_.solution.compiles},
       start_.settings);
 }
 
-void Agent::carry_out(const order::Prepare& /*prepare*/, Answer& /*answer*/) { seat_->prepare(); }
+void Agent::carry_out(const order::Prepare& /*prepare*/, Answer& /*answer*/) {
+  binding_->prepare();
+}
 
 void Agent::carry_out(const order::Ready& ready, Answer& /*answer*/) {
   batch_ = ready.batch;
   label_ = ready.content.label;
-  holdings_->fill(ready.content);
-  seat_->get_ready(batch_, holdings_->secret("poison " + ready.content.label));
+  shard_->fill(ready.content);
+  binding_->get_ready(batch_, shard_->secret("poison " + ready.content.label));
 }
 
 void Agent::carry_out(const order::Run& run, Answer& answer) {
-  const Noise where = holdings_->secret("glimpse " + label_);
+  const Noise where = shard_->secret("snapshot " + label_);
   wait_until(run.at_s.value_or(now_s() + run.after_s));
-  answer.sample = seat_->run(batch_, where);
+  answer.sample = binding_->run(batch_, where);
 }
 
 void Agent::carry_out(const order::Check& check, Answer& answer) {
-  if (!check.is_whole) seat_->collect(batch_.calls);
+  if (!check.is_whole) binding_->collect(batch_.calls);
   if (const std::string& folder = start_.settings.save_outputs;
       !folder.empty() && label_ == check_label("")) {
-    const std::string stem = saved_stem(folder, holdings_->task(), start_.solution.name);
-    save_tensors(stem + ".rank" + std::to_string(rank_) + ".output", seat_->outputs().tensors(0));
+    const std::string stem = saved_stem(folder, shard_->task(), start_.solution.name);
+    save_tensors(stem + ".rank" + std::to_string(rank_) + ".output",
+                 binding_->outputs().tensors(0));
   }
-  answer.sample.error_ratio = holdings_->check(seat_->outputs(), check.is_whole);
+  answer.sample.error_ratio = shard_->check(binding_->outputs(), check.is_whole);
   worker_->require_idle();
 }
 
 void Agent::carry_out(const order::Release& /*release*/, Answer& answer) {
-  if (seat_) {
-    seat_->release();
-    answer.usage = seat_->usage();
+  if (binding_) {
+    binding_->release();
+    answer.usage = binding_->usage();
   }
-  seat_.reset();
-  holdings_.reset();
+  binding_.reset();
+  shard_.reset();
 }
 
 void Agent::carry_out(const order::Measure& measure, Answer& answer) {
@@ -138,7 +141,7 @@ void Agent::carry_out(const order::Measure& measure, Answer& answer) {
 }
 
 Activity Agent::activity() const {
-  const Board& seen = board();
+  const MpiCounters& seen = counters();
   return {seen.has_returned != 0,       text_of(seen.call), seen.bytes_sent,
           seen.messages_sent,           seen.collectives,   seen.collectives_hash,
           text_of(seen.last_collective)};
@@ -146,15 +149,15 @@ Activity Agent::activity() const {
 
 void Agent::explain(Failure& failure) const {
   if (failure.output.empty() && worker_) failure.output = worker_->output();
-  if (board().is_starting != 0) {
+  if (counters().is_starting != 0) {
     failure.verdict = Verdict::skipped;
     failure.cause =
         "MPI did not start" + gist_of(failure.output.empty() ? failure.cause : failure.output);
   }
   if (failure.verdict != Verdict::crash) return;
-  if (const std::string words = text_of(board().last_words); !words.empty()) {
+  if (const std::string words = text_of(counters().last_words); !words.empty()) {
     failure.cause = words;
-  } else if (const std::string call = text_of(board().call); !call.empty()) {
+  } else if (const std::string call = text_of(counters().call); !call.empty()) {
     failure.cause += ", in " + call;
   }
 }

@@ -14,8 +14,8 @@ namespace kj::ranks {
 
 class Agent {
  public:
-  /// `variables` are for the worker. The ranks of one host share `team_folder`.
-  Agent(int rank, std::map<std::string, std::string> variables, fs::path team_folder);
+  /// `variables` are for the worker. The ranks of one host share `shared_folder`.
+  Agent(int rank, std::map<std::string, std::string> variables, fs::path shared_folder);
 
   Answer obey(const Order& order);
 
@@ -30,21 +30,23 @@ class Agent {
   void carry_out(const order::Release& release, Answer& answer);
   static void carry_out(const order::Measure& measure, Answer& answer);
 
-  [[nodiscard]] Board& board() const { return *reinterpret_cast<Board*>(board_memory_.data()); }
+  [[nodiscard]] MpiCounters& counters() const {
+    return *reinterpret_cast<MpiCounters*>(counters_memory_.data());
+  }
   [[nodiscard]] Activity activity() const;
   void explain(Failure& failure) const;
 
   int rank_;
-  fs::path team_folder_;
+  fs::path shared_folder_;
   std::map<std::string, std::string> variables_;
-  Descriptor board_file_;
-  Mapping board_memory_;
+  Descriptor counters_file_;
+  Mapping counters_memory_;
   order::Start start_{};
   std::shared_ptr<Worker> worker_;
-  std::optional<Holdings> holdings_;
-  std::optional<Seat> seat_;
+  std::optional<RankShard> shard_;
+  std::optional<WorkerBinding> binding_;
   int slots_ = 1;
-  Placement placement_ = Placement::aligned;
+  Alignment alignment_ = Alignment::aligned;
   Batch batch_;
   std::string label_;
 };

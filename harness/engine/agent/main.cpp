@@ -69,7 +69,7 @@ int rank_from_launcher() {
   throw std::runtime_error("the launcher gave this process no rank (it must start MPI programs)");
 }
 
-Post find_post() {
+RankHost find_post() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   const Topology topology = find_topology();
@@ -82,9 +82,9 @@ Link call_judge(const Words& addresses, const std::string& secret, int rank,
   for (const std::string& address : addresses) {
     Link link = connect_to(address);
     if (!link) continue;
-    Hello hello{.rank = rank, .nonce = random_token(), .post = find_post()};
+    Hello hello{.rank = rank, .nonce = random_token(), .host = find_post()};
     hello.proof = proof_of(secret, "agent", hello);
-    hello.post.rendezvous =
+    hello.host.rendezvous =
         address.starts_with('@')
             ? "file://" + (folder / "rendezvous").string()
             : fmt::format("tcp://{}:{}", interface_of(link).address, free_port());

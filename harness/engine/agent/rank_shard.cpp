@@ -29,8 +29,8 @@ ExpectedTensor slice_of_expect(const ExpectedTensor& whole, const Shard& shard) 
 
 }  // namespace
 
-Holdings::Holdings(const Problem& problem, const order::Open& open, const Settings& settings,
-                   int rank)
+RankShard::RankShard(const Problem& problem, const order::Open& open, const Settings& settings,
+                     int rank)
     : rank_(rank),
       task_{.problem = &problem,
             .item = open.item,
@@ -44,20 +44,20 @@ Holdings::Holdings(const Problem& problem, const order::Open& open, const Settin
     expect_.push_back(slice_of_expect(open.expect[i], share_.outputs[i]));
 }
 
-std::int64_t Holdings::needed_bytes() const {
+std::int64_t RankShard::needed_bytes() const {
   std::int64_t bytes = 0;
   for (const Shard& input : share_.inputs) bytes += input.spec.span_bytes();
   for (const TensorSpec& output : outputs_) bytes += 2 * output.span_bytes();
   return bytes;
 }
 
-const Buffers& Holdings::allocate_inputs(int slots, Placement placement) {
-  inputs_.emplace(Role::input, specs_of(share_.inputs), slots, placement);
+const Buffers& RankShard::allocate_inputs(int slots, Alignment alignment) {
+  inputs_.emplace(TensorRole::input, specs_of(share_.inputs), slots, alignment);
   inputs_->poison(slots, secret("gaps"));
   return *inputs_;
 }
 
-void Holdings::fill(const Content& content) {
+void RankShard::fill(const Content& content) {
   content_ = content;
   maker_.use_fill(content.fill);
   for (int slot = 0; slot < content.calls; ++slot) {
@@ -67,7 +67,7 @@ void Holdings::fill(const Content& content) {
   }
 }
 
-std::optional<double> Holdings::check(const Buffers& outputs, bool is_whole) const {
+std::optional<double> RankShard::check(const Buffers& outputs, bool is_whole) const {
   if (content_.calls == 0) return std::nullopt;
   const std::int64_t spots = is_whole || content_.check_whole
                                  ? every_element
@@ -86,12 +86,12 @@ std::optional<double> Holdings::check(const Buffers& outputs, bool is_whole) con
   return worst;
 }
 
-WindowReader Holdings::reader_for(int slot) const {
+WindowReader RankShard::reader_for(int slot) const {
   return window_reader(*task_.problem, maker_.item(),
                        secret("content " + content_.label).stream(slot));
 }
 
-Answers Holdings::answers_for(int slot, std::int64_t spots) const {
+Answers RankShard::answers_for(int slot, std::int64_t spots) const {
   const Distribution& distribution = *task_.problem->distribution;
   const Noise where = secret(fmt::format("spots {} rank {} slot {}", content_.label, rank_, slot));
   std::vector<Box> wanted = share_.output_boxes();
@@ -107,7 +107,7 @@ Answers Holdings::answers_for(int slot, std::int64_t spots) const {
   const auto in_slice = [&](const WindowReader& read) -> Reference {
     return [this, global = distribution.reference(maker_.item(), read, wanted)](int output,
                                                                                 Dims position) {
-      std::array<std::int64_t, limits::rank> moved{};
+      std::array<std::int64_t, limits::dimensions> moved{};
       for (std::size_t d = 0; d < position.size(); ++d)
         moved[d] = position[d] + share_.outputs[output].origin[d];
       return global(output, Dims(moved.data(), position.size()));

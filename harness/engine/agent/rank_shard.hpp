@@ -10,10 +10,10 @@
 
 namespace kj::ranks {
 
-class Holdings {
+class RankShard {
  public:
   /// Allocates nothing yet.
-  Holdings(const Problem& problem, const order::Open& open, const Settings& settings, int rank);
+  RankShard(const Problem& problem, const order::Open& open, const Settings& settings, int rank);
 
   [[nodiscard]] const Task& task() const { return task_; }
   [[nodiscard]] const std::vector<TensorSpec>& output_specs() const { return outputs_; }
@@ -21,7 +21,7 @@ class Holdings {
   [[nodiscard]] std::int64_t needed_bytes() const;
   [[nodiscard]] Noise secret(const std::string& label) const { return maker_.secret(label); }
 
-  const Buffers& allocate_inputs(int slots, Placement placement);
+  const Buffers& allocate_inputs(int slots, Alignment alignment);
   /// The values are the slices of those that one process would make.
   void fill(const Content& content);
   /// Of the content last filled. Returns the worst error / bound, or throws a Failure that gives

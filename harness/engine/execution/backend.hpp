@@ -27,10 +27,10 @@ struct Content {
   double spot_share = 1;    ///< Of the usual number of spot checks.
 };
 
-/// One solution, prepared for the arena's case.
-class Contestant {
+/// One solution, prepared for the executor's case.
+class PreparedSolution {
  public:
-  virtual ~Contestant() = default;
+  virtual ~PreparedSolution() = default;
 
   /// Runs it on the loaded content, and checks what it wrote. A batch of no calls is the hand-over.
   virtual Sample sample(Batch batch) = 0;
@@ -40,22 +40,22 @@ class Contestant {
   virtual Usage finish() = 0;
 };
 
-/// One case's inputs, which all contestants share. It outlives them.
-class Arena {
+/// One case's inputs, which all prepared solutions share. It outlives them.
+class Executor {
  public:
-  virtual ~Arena() = default;
+  virtual ~Executor() = default;
 
   virtual void load(const Content& content) = 0;
   /// `worker` tells apart the processes that one solution is timed in.
-  virtual std::unique_ptr<Contestant> enter(const Solution& solution, int worker) = 0;
+  virtual std::unique_ptr<PreparedSolution> enter(const Solution& solution, int worker) = 0;
 };
 
-struct ArenaPlan {
+struct ExecutorPlan {
   const Task& task;
   int slots = 1;
-  Placement placement = Placement::aligned;
+  Alignment alignment = Alignment::aligned;
 };
 
-std::unique_ptr<Arena> make_arena(const ArenaPlan& plan, WorkerPool& pool);
+std::unique_ptr<Executor> make_executor(const ExecutorPlan& plan, WorkerPool& pool);
 
 }  // namespace kj

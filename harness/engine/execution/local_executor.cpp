@@ -1,4 +1,4 @@
-// The arena for solutions that run in one process on this machine.
+// The executor for solutions that run in one process on this machine.
 #include <algorithm>
 
 #include "engine/backends/ranks/rank_executor.hpp"
@@ -12,13 +12,13 @@
 namespace kj {
 namespace {
 
-class LocalArena final : public Arena {
+class LocalExecutor final : public Executor {
  public:
-  LocalArena(const ArenaPlan& plan, WorkerPool& pool)
+  LocalExecutor(const ExecutorPlan& plan, WorkerPool& pool)
       : plan_(plan),
         pool_(pool),
         maker_(plan.task, pool.settings().seed),
-        inputs_(Role::input, plan.task.input_specs(), plan.slots, plan.placement) {
+        inputs_(TensorRole::input, plan.task.input_specs(), plan.slots, plan.alignment) {
     inputs_.poison(plan.slots, maker_.secret("gaps"));
   }
 
@@ -35,10 +35,10 @@ class LocalArena final : public Arena {
       answers_.push_back(answers_for(slot, spots, where.stream(slot)));
   }
 
-  std::unique_ptr<Contestant> enter(const Solution& solution, int worker) override;
+  std::unique_ptr<PreparedSolution> enter(const Solution& solution, int worker) override;
 
  private:
-  friend class LocalContestant;
+  friend class LocalSolution;
 
   void restore_inputs() { maker_.fill(inputs_, static_cast<int>(answers_.size()), label_); }
 
@@ -47,7 +47,7 @@ class LocalArena final : public Arena {
             spots, where, plan_.task.expect};
   }
 
-  ArenaPlan plan_;
+  ExecutorPlan plan_;
   WorkerPool& pool_;
   InputMaker maker_;
   Buffers inputs_;
@@ -55,20 +55,20 @@ class LocalArena final : public Arena {
   std::vector<Answers> answers_;
 };
 
-class LocalContestant final : public Contestant {
+class LocalSolution final : public PreparedSolution {
  public:
-  LocalContestant(LocalArena& arena, const Solution& solution, int worker)
-      : arena_(arena),
+  LocalSolution(LocalExecutor& executor, const Solution& solution, int worker)
+      : executor_(executor),
         solution_(solution),
-        seat_(arena.pool_.get(*arena.plan_.task.problem, solution, worker),
-              {arena.plan_.task.item.attrs, arena.inputs_, arena.plan_.task.outputs,
-               arena.plan_.slots, arena.plan_.placement, solution.language == Language::python,
-               solution.compiles},
-              arena.pool_.settings()) {
+        binding_(executor.pool_.get(*executor.plan_.task.problem, solution, worker),
+                 {executor.plan_.task.item.attrs, executor.inputs_, executor.plan_.task.outputs,
+                  executor.plan_.slots, executor.plan_.alignment,
+                  solution.language == Language::python, solution.compiles},
+                 executor.pool_.settings()) {
     try {
-      seat_.prepare();
+      binding_.prepare();
     } catch (const Failure&) {
-      seat_.release();
+      binding_.release();
       throw;
     }
   }
@@ -78,70 +78,70 @@ class LocalContestant final : public Contestant {
       return checked_sample(batch);
     } catch (const Failure&) {
       // The other solutions are still to run on them.
-      if (!seals_hold()) arena_.restore_inputs();
+      if (!seals_hold()) executor_.restore_inputs();
       throw;
     }
   }
 
   void check_whole(int calls) override {
     for (int slot = 0; slot < calls; ++slot) {
-      if (!arena_.answers_[slot].is_whole())
-        compare(arena_.answers_for(slot, every_element, Noise(0)), slot);
+      if (!executor_.answers_[slot].is_whole())
+        compare(executor_.answers_for(slot, every_element, Noise(0)), slot);
     }
   }
 
   Usage finish() override {
-    seat_.release();
-    return seat_.usage();
+    binding_.release();
+    return binding_.usage();
   }
 
  private:
   Sample checked_sample(Batch batch) {
     const int calls = batch.calls;
-    seat_.get_ready(batch, arena_.maker_.secret("poison " + arena_.label_));
-    Sample sample = seat_.run(batch, arena_.maker_.secret("glimpse " + arena_.label_));
-    seat_.collect(calls);
+    binding_.get_ready(batch, executor_.maker_.secret("poison " + executor_.label_));
+    Sample sample = binding_.run(batch, executor_.maker_.secret("snapshot " + executor_.label_));
+    binding_.collect(calls);
     save_if_asked();
     for (int slot = 0; slot < calls; ++slot)
-      sample.error_ratio = std::max(sample.error_ratio, compare(arena_.answers_[slot], slot));
+      sample.error_ratio = std::max(sample.error_ratio, compare(executor_.answers_[slot], slot));
     // The outputs count only if nothing could have gone on writing them after the clock stopped.
-    seat_.worker().require_idle();
+    binding_.worker().require_idle();
     return sample;
   }
 
   void save_if_asked() const {
-    const std::string& folder = arena_.pool_.settings().save_outputs;
-    if (folder.empty() || arena_.label_ != check_label("")) return;
-    const Task& task = arena_.plan_.task;
+    const std::string& folder = executor_.pool_.settings().save_outputs;
+    if (folder.empty() || executor_.label_ != check_label("")) return;
+    const Task& task = executor_.plan_.task;
     const std::string stem = saved_stem(folder, task, solution_.name);
-    save_tensors(stem + ".output", seat_.outputs().tensors(0));
+    save_tensors(stem + ".output", binding_.outputs().tensors(0));
     if (!std::ranges::all_of(task.item.inputs, &Input::is_given))
-      save_tensors(stem + ".input", arena_.inputs_.tensors(0));
+      save_tensors(stem + ".input", executor_.inputs_.tensors(0));
   }
 
   std::optional<double> compare(const Answers& answers, int slot) {
     try {
-      return answers.compare(seat_.outputs(), slot);
+      return answers.compare(binding_.outputs(), slot);
     } catch (Failure& failure) {
-      failure.output = seat_.worker().output();
+      failure.output = binding_.worker().output();
       throw;
     }
   }
 
-  LocalArena& arena_;
+  LocalExecutor& executor_;
   const Solution& solution_;
-  Seat seat_;
+  WorkerBinding binding_;
 };
 
-std::unique_ptr<Contestant> LocalArena::enter(const Solution& solution, int worker) {
-  return std::make_unique<LocalContestant>(*this, solution, worker);
+std::unique_ptr<PreparedSolution> LocalExecutor::enter(const Solution& solution, int worker) {
+  return std::make_unique<LocalSolution>(*this, solution, worker);
 }
 
 }  // namespace
 
-std::unique_ptr<Arena> make_arena(const ArenaPlan& plan, WorkerPool& pool) {
-  if (plan.task.problem->distribution) return ranks::make_rank_arena(plan, pool);
-  return std::make_unique<LocalArena>(plan, pool);
+std::unique_ptr<Executor> make_executor(const ExecutorPlan& plan, WorkerPool& pool) {
+  if (plan.task.problem->distribution) return ranks::make_rank_executor(plan, pool);
+  return std::make_unique<LocalExecutor>(plan, pool);
 }
 
 }  // namespace kj

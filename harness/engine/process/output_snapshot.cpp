@@ -7,8 +7,8 @@
 
 namespace kj {
 
-Glimpse::Glimpse(const Buffers& outputs, int calls, Noise where, pid_t worker,
-                 std::span<const std::uint64_t> returned)
+OutputSnapshot::OutputSnapshot(const Buffers& outputs, int calls, Noise where, pid_t worker,
+                               std::span<const std::uint64_t> returned)
     : worker_(worker) {
   constexpr std::int64_t word_bytes = sizeof(std::uint64_t);
   const std::size_t count = outputs.specs().size();
@@ -25,7 +25,7 @@ Glimpse::Glimpse(const Buffers& outputs, int calls, Noise where, pid_t worker,
   }
 }
 
-Glimpse::View Glimpse::take() const {
+OutputSnapshot::View OutputSnapshot::take() const {
   View view{};
   std::array<iovec, most_remote_spots> here{};
   std::array<iovec, most_remote_spots> there{};

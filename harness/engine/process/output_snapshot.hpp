@@ -1,5 +1,5 @@
 // A few words of a worker's outputs, at secret places. A stop takes effect only once the thread
-// that is sent it has a CPU, and the others run until then. So the outputs are glimpsed while the
+// that is sent it has a CPU, and the others run until then. So the outputs are read while the
 // clock still runs, and must be the same once the worker is at rest.
 #pragma once
 
@@ -15,7 +15,7 @@
 
 namespace kj {
 
-class Glimpse {
+class OutputSnapshot {
  public:
   static constexpr std::size_t most_spots = 32;
   /// Reading another process is slow, and the clock is running.
@@ -23,10 +23,10 @@ class Glimpse {
   /// For each spot, its word, and the address of its tensor if that was returned.
   using View = std::array<std::pair<std::uint64_t, std::uint64_t>, most_spots>;
 
-  Glimpse() = default;
+  OutputSnapshot() = default;
   /// `returned` is where `worker` puts the address of each output that it returns, slot by slot.
-  Glimpse(const Buffers& outputs, int calls, Noise where, pid_t worker,
-          std::span<const std::uint64_t> returned);
+  OutputSnapshot(const Buffers& outputs, int calls, Noise where, pid_t worker,
+                 std::span<const std::uint64_t> returned);
 
   [[nodiscard]] View take() const;
 

@@ -67,22 +67,22 @@ Worker::Worker(Launch launch, const Settings& settings, std::optional<Sandbox> s
   launch.channel = workers_end.get();
   launch.environment.merge(settings.thread_environment());
   if (device::needs_gpu_alone(launch.environment)) gpu_use_.emplace([this] { process_.reset(); });
-  process_.emplace(sandbox ? enclosure_.emplace(std::move(*sandbox)).confine(launch) : launch);
+  process_.emplace(sandbox ? sandboxed_.emplace(std::move(*sandbox)).confine(launch) : launch);
 }
 
 Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const int> files,
-                           const Glimpse& outputs) {
+                           const OutputSnapshot& outputs) {
   if (request.step == Step::setup) output_.clear();
   printed_bytes_ = 0;
   Answer answer;
-  Glimpse::View on_the_clock{};
+  OutputSnapshot::View on_the_clock{};
   {
     // The judge and the worker's main thread take turns on one CPU, so that neither has to wake an
     // idle one, nor to wait behind a spinning thread.
     const int cpu = settings_.cpus[0];
     std::optional<Pinned> pinned;
     if (is_stopped_) {
-      if (enclosure_) enclosure_->restore_placement();
+      if (sandboxed_) sandboxed_->restore_affinity();
       pinned.emplace(cpu);
       set_affinity({cpu}, id());
       require_idle();
@@ -190,7 +190,7 @@ void Worker::await_rest() {
     wait_until([&] { return is_at_rest(member); });
     children_cpu_s_[member] = cpu_time_s(member);
   }
-  if (enclosure_) enclosure_->note_placement(members_at_rest_);
+  if (sandboxed_) sandboxed_->note_affinity(members_at_rest_);
   is_stopped_ = true;
 }
 
@@ -229,7 +229,7 @@ void Worker::collect_output() {
 }
 
 void Worker::require_within_limits(const std::vector<pid_t>& members) {
-  if (const auto breach = enclosure_ ? enclosure_->breach(members) : std::nullopt)
+  if (const auto breach = sandboxed_ ? sandboxed_->breach(members) : std::nullopt)
     throw fail(Verdict::violation, *breach + ", which the sandbox does not allow");
   std::int64_t bytes = 0;
   for (const pid_t member : members) {
@@ -252,7 +252,7 @@ Failure Worker::failure_of_ending(const Ending& ending) {
   if (ending.signal == SIGKILL && oom_kills() > oom_kills_before_) {
     return fail(Verdict::out_of_memory, "the kernel killed it when the machine ran out of memory");
   }
-  if (enclosure_ && ending.signal == SIGXFSZ)
+  if (sandboxed_ && ending.signal == SIGXFSZ)
     return fail(Verdict::violation, "it wrote a larger file than the sandbox allows");
   if (ending.signal == SIGSYS)
     return fail(Verdict::crash, "it tried to kill itself, or made a forbidden system call");
@@ -269,7 +269,7 @@ Failure Worker::fail(Verdict verdict, std::string cause) {
   collect_output();
   process_.reset();
   // A stranger could print such a line to be tried again, or to spoil a contest's verdict.
-  if (verdict == Verdict::crash && !enclosure_) {
+  if (verdict == Verdict::crash && !sandboxed_) {
     if (const auto shortage = shortage_in(cause + "\n" + output_))
       return machine_fault("the machine stopped it: " + *shortage, output_);
   }

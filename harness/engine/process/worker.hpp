@@ -39,7 +39,7 @@ class Worker {
   /// Throws a Failure unless the status is ok, or a MemoryFault. After any but `unsupported` and
   /// `wrong_answer` the worker is dead. What `outputs` sees may not change once the clock stops.
   Answer ask(Request request, double timeout_s, std::span<const int> files = {},
-             const Glimpse& outputs = {});
+             const OutputSnapshot& outputs = {});
 
   /// Sends a new worker its first request, so that several can work at once. ask() must follow with
   /// the same request, and only waits.
@@ -72,7 +72,7 @@ class Worker {
   Settings settings_;
   bool is_on_device_;
   Descriptor channel_;
-  std::optional<Enclosure> enclosure_;
+  std::optional<SandboxedProcess> sandboxed_;
   std::optional<device::ExclusiveUse> gpu_use_;
   std::optional<Process> process_;
   std::string gpu_bus_id_;

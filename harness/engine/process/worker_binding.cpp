@@ -80,11 +80,11 @@ Setup describe_setup(const Attrs& attrs, const Buffers& inputs, const Buffers& o
   return {threads, slots, attrs, places_in(inputs), places_in(outputs)};
 }
 
-Seat::Seat(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings)
+WorkerBinding::WorkerBinding(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings)
     : worker_(std::move(worker)),
       settings_(std::move(settings)),
       inputs_(plan.inputs),
-      outputs_(Role::output, plan.outputs, plan.slots, plan.placement),
+      outputs_(TensorRole::output, plan.outputs, plan.slots, plan.alignment),
       may_return_outputs_(plan.may_return_outputs),
       compiles_(plan.compiles) {
   const Descriptor setup =
@@ -102,7 +102,7 @@ Seat::Seat(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings)
   resident_before_bytes_ = memory_of(worker_->id()).resident_bytes;
 }
 
-void Seat::prepare() {
+void WorkerBinding::prepare() {
   usage_.prepare_s = ask({Step::prepare}).seconds;
   if (worker_->gpu_bus_id().empty()) return;
   std::vector<double> times_s(hand_over_runs);
@@ -114,7 +114,7 @@ void Seat::prepare() {
   hand_over_s_ = std::max(median(times_s), 0.0);
 }
 
-void Seat::get_ready(Batch batch, Noise poison) {
+void WorkerBinding::get_ready(Batch batch, Noise poison) {
   const int calls = batch.calls;
   std::memset(returned_.data(), 0, returned_.size());
   outputs_.poison(calls, poison);
@@ -128,13 +128,14 @@ void Seat::get_ready(Batch batch, Noise poison) {
   inputs_.apply(settings_.cache, calls);
 }
 
-Sample Seat::run(Batch batch, Noise where) {
+Sample WorkerBinding::run(Batch batch, Noise where) {
   if (!worker_->is_on_device()) {
-    const Glimpse glimpse = batch.calls == 0 ? Glimpse()
-                                             : Glimpse(outputs_, batch.calls, where, worker_->id(),
-                                                       returned_addresses(batch.calls));
+    const OutputSnapshot snapshot =
+        batch.calls == 0 ? OutputSnapshot()
+                         : OutputSnapshot(outputs_, batch.calls, where, worker_->id(),
+                                          returned_addresses(batch.calls));
     const Worker::Answer answer =
-        ask({Step::run, batch.calls, batch.passes, batch.is_cut}, {}, glimpse);
+        ask({Step::run, batch.calls, batch.passes, batch.is_cut}, {}, snapshot);
     return {.seconds = answer.seconds, .waited_s = answer.waited_s};
   }
   const Request request = run_on_device(batch);
@@ -145,12 +146,12 @@ Sample Seat::run(Batch batch, Noise where) {
   return {.seconds = seconds, .gpu = gpu};
 }
 
-Request Seat::run_on_device(Batch batch) const {
+Request WorkerBinding::run_on_device(Batch batch) const {
   return {Step::run, batch.calls, batch.passes, batch.is_cut,
           device::hold_limit_s(batch.total(), may_return_outputs_, settings_.sandbox != nullptr)};
 }
 
-void Seat::collect(int calls) {
+void WorkerBinding::collect(int calls) {
   has_run_ = true;
   if (worker_->is_on_device()) {
     ask({Step::fetch, calls});
@@ -167,11 +168,11 @@ void Seat::collect(int calls) {
                memory_of(worker_->id()).peak_resident_bytes - resident_before_bytes_);
 }
 
-void Seat::release() {
+void WorkerBinding::release() {
   if (worker_->is_alive()) ask({Step::release});
 }
 
-double Seat::timeout_for(Request request) const {
+double WorkerBinding::timeout_for(Request request) const {
   // A batch is sized to take milliseconds, so it gets the time of one call, and a margin.
   const int calls = request.calls * request.passes;
   const double timeout_s =
@@ -183,7 +184,8 @@ double Seat::timeout_for(Request request) const {
              : timeout_s;
 }
 
-Worker::Answer Seat::ask(Request request, std::span<const int> files, const Glimpse& outputs) {
+Worker::Answer WorkerBinding::ask(Request request, std::span<const int> files,
+                                  const OutputSnapshot& outputs) {
   try {
     return worker_->ask(request, timeout_for(request), files, outputs);
   } catch (const MemoryFault& fault) {
@@ -191,7 +193,7 @@ Worker::Answer Seat::ask(Request request, std::span<const int> files, const Glim
   }
 }
 
-Failure Seat::explain(const MemoryFault& fault, Request request) const {
+Failure WorkerBinding::explain(const MemoryFault& fault, Request request) const {
   Failure failure = fault.failure;
   const std::string access = fault.access == Access::read    ? "read"
                              : fault.access == Access::write ? "write"
@@ -219,13 +221,13 @@ Failure Seat::explain(const MemoryFault& fault, Request request) const {
   return failure;
 }
 
-std::span<const std::uint64_t> Seat::returned_addresses(int calls) const {
+std::span<const std::uint64_t> WorkerBinding::returned_addresses(int calls) const {
   if (!may_return_outputs_) return {};
   return {reinterpret_cast<const std::uint64_t*>(returned_.data()),
           calls * outputs_.specs().size()};
 }
 
-void Seat::fetch_returned(int calls) {
+void WorkerBinding::fetch_returned(int calls) {
   const std::span<const std::uint64_t> addresses = returned_addresses(calls);
   const std::size_t count = outputs_.specs().size();
   if (std::ranges::all_of(addresses, [](std::uint64_t address) { return address == 0; })) return;

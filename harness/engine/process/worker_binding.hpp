@@ -15,20 +15,20 @@ Setup describe_setup(const Attrs& attrs, const Buffers& inputs, const Buffers& o
                      int threads);
 
 /// Every function may throw a Failure.
-class Seat {
+class WorkerBinding {
  public:
   struct Plan {
     const Attrs& attrs;
-    const Buffers& inputs;  ///< Must outlive the seat.
+    const Buffers& inputs;  ///< Must outlive the binding.
     std::vector<TensorSpec> outputs;
     int slots;
-    Placement placement;
+    Alignment alignment;
     bool may_return_outputs;  ///< As a Python solution may, instead of filling those it is given.
     bool compiles = false;    ///< See Solution.
   };
 
   /// Has the worker map the memory.
-  Seat(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings);
+  WorkerBinding(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings);
 
   void prepare();
   /// Poisons the outputs of the batch's slots, and applies the cache rule to their tensors.
@@ -46,7 +46,8 @@ class Seat {
   [[nodiscard]] Usage usage() const { return usage_; }
 
  private:
-  Worker::Answer ask(Request request, std::span<const int> files = {}, const Glimpse& outputs = {});
+  Worker::Answer ask(Request request, std::span<const int> files = {},
+                     const OutputSnapshot& outputs = {});
   [[nodiscard]] double timeout_for(Request request) const;
   [[nodiscard]] Request run_on_device(Batch batch) const;
   [[nodiscard]] Failure explain(const MemoryFault& fault, Request request) const;

@@ -19,7 +19,7 @@ void WorkerPool::start_together(const Problem& problem,
     }
   };
   for (const Solution* solution : solutions) {
-    if (!solution->is_shipped || !is_slow_to_start(*solution) ||
+    if (!solution->is_trusted || !is_slow_to_start(*solution) ||
         device::needs_gpu_alone(solution->environment))
       continue;
     for (int number = first; number <= last; ++number) {
@@ -38,7 +38,7 @@ void WorkerPool::load_ahead(bool is_on) {
 }
 
 std::unique_ptr<Worker> WorkerPool::get_fresh(const Problem& problem, const Solution& solution) {
-  if (!loads_ahead_ || !solution.is_shipped) return start_worker(problem, solution, settings_);
+  if (!loads_ahead_ || !solution.is_trusted) return start_worker(problem, solution, settings_);
   std::unique_ptr<Worker>& next = next_[&solution];
   if (!next) next = begin_loading(problem, solution, settings_);
   return finish_loading(std::exchange(next, begin_loading(problem, solution, settings_)), solution,

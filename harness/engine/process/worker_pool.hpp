@@ -10,7 +10,7 @@
 namespace kj {
 
 namespace ranks {
-class Crews;
+class RankPool;
 }
 
 /// A compiled solution gets a fresh process for every case. Those that are slow to start serve
@@ -18,8 +18,8 @@ class Crews;
 class WorkerPool {
  public:
   /// A thrifty pool has one such process for each shipped solution, whatever the worker's number.
-  explicit WorkerPool(Settings settings, bool is_thrifty = false)
-      : settings_(std::move(settings)), is_thrifty_(is_thrifty) {}
+  explicit WorkerPool(Settings settings, bool reuses_workers = false)
+      : settings_(std::move(settings)), reuses_workers_(reuses_workers) {}
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
@@ -42,16 +42,16 @@ class WorkerPool {
   /// Workers that are kept are the same process if their keys are equal.
   using Key = std::pair<const Solution*, int>;
   [[nodiscard]] Key key_of(const Solution& solution, int number) const {
-    return {&solution, is_thrifty_ && solution.is_shipped ? 0 : number};
+    return {&solution, reuses_workers_ && solution.is_trusted ? 0 : number};
   }
 
-  std::shared_ptr<ranks::Crews> crews;  ///< The same for ranks, kept by their arenas.
+  std::shared_ptr<ranks::RankPool> crews;  ///< The same for ranks, kept by their executors.
 
  private:
   std::unique_ptr<Worker> get_fresh(const Problem& problem, const Solution& solution);
 
   Settings settings_;
-  bool is_thrifty_;
+  bool reuses_workers_;
   bool loads_ahead_ = false;
   std::map<const Solution*, std::unique_ptr<Worker>> next_;
   std::map<Key, std::shared_ptr<Worker>> kept_;

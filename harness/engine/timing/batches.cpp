@@ -54,12 +54,12 @@ BatchLimits batch_limits(const Task& task, const std::vector<const Solution*>& s
   return {seconds, count_in(seconds, std::max(rough_s, least_call_s), slots), repeats};
 }
 
-void Pace::see_hand_over(const Sample& empty) {
+void Calibration::see_hand_over(const Sample& empty) {
   const double seconds = empty.seconds - std::min(empty.waited_s, empty.seconds);
   hand_over_s_ = std::min(hand_over_s_.value_or(seconds), seconds);
 }
 
-void Pace::see(const Sample& sample, Batch batch) {
+void Calibration::see(const Sample& sample, Batch batch) {
   // The wait is an estimate, so the difference may be far too small.
   constexpr double least_share = 1.0 / 16;
   const double net_s = std::max(sample.seconds - sample.waited_s - hand_over_s_.value_or(0),
@@ -68,15 +68,15 @@ void Pace::see(const Sample& sample, Batch batch) {
   net_s_ = std::min(net_s_, net_s / batch.total());
 }
 
-double Pace::wanted_s(const BatchLimits& limits) const {
+double Calibration::wanted_s(const BatchLimits& limits) const {
   return std::max(limits.seconds, hand_overs_in_sample * hand_over_s_.value_or(0));
 }
 
-Batch Pace::fresh_batch(const BatchLimits& limits) const {
+Batch Calibration::fresh_batch(const BatchLimits& limits) const {
   return {count_in(wanted_s(limits), net_s_, limits.slots)};
 }
 
-Batch Pace::batch(const BatchLimits& limits) const {
+Batch Calibration::batch(const BatchLimits& limits) const {
   if (limits.repeats) return {1, count_in(wanted_s(limits), net_s_, most_calls)};
   Batch batch = fresh_batch(limits);
   // Only calls of some nanoseconds are so quick that all the slots together would not do.
@@ -87,7 +87,7 @@ Batch Pace::batch(const BatchLimits& limits) const {
   return batch;
 }
 
-bool Pace::is_believable(double repeated_s, double bytes) const {
+bool Calibration::is_believable(double repeated_s, double bytes) const {
   // At best it saves all the traffic, at the rate of main memory, and half of the rest, since the
   // CPU also learns the branches.
   constexpr double slow_bytes_per_s = 10e9;

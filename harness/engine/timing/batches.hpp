@@ -29,7 +29,7 @@ BatchLimits batch_limits(const Task& task, const std::vector<const Solution*>& s
 
 /// What a solution's calibration has shown. Each figure is the least seen, since a disturbance can
 /// only add time.
-class Pace {
+class Calibration {
  public:
   void see_hand_over(const Sample& empty);
   /// Of a batch with no repeated content.

@@ -5,18 +5,18 @@
 
 namespace kj {
 
-struct Gauge::Needle {
-  Needle(const CeilingKind& kind, ProbeWinner winner, std::int64_t footprint_bytes,
-         WorkerPool& pool)
+struct RooflineSampler::RunningProbe {
+  RunningProbe(const CeilingKind& kind, ProbeWinner winner, std::int64_t footprint_bytes,
+               WorkerPool& pool)
       : rate(kind.rate),
         batch(winner.batch),
         probe(cpu_probe(kind.kernel, footprint_bytes, pool.settings())),
         task(task_of(probe)),
         prober(variant_of(cpu_prober(), winner.variant)),
-        arena(make_arena({task, batch.calls}, pool)),
-        contestant(arena->enter(prober, 0)) {
-    arena->load({"gauge", batch.calls, false});
-    contestant->sample(batch);  // Starts its threads.
+        executor(make_executor({task, batch.calls}, pool)),
+        prepared(executor->enter(prober, 0)) {
+    executor->load({"roofline", batch.calls, false});
+    prepared->sample(batch);  // Starts its threads.
   }
 
   double Ceilings::* rate;
@@ -24,12 +24,13 @@ struct Gauge::Needle {
   Probe probe;
   Task task;
   Solution prober;
-  std::unique_ptr<Arena> arena;
-  std::unique_ptr<Contestant> contestant;
+  std::unique_ptr<Executor> executor;
+  std::unique_ptr<PreparedSolution> prepared;
   std::vector<double> rates{};
 };
 
-Gauge::Gauge(const Cost& cost, DType dtype, const Ceilings& ceilings, const Settings& settings)
+RooflineSampler::RooflineSampler(const Cost& cost, DType dtype, const Ceilings& ceilings,
+                                 const Settings& settings)
     : cost_(cost), dtype_(dtype), ceilings_(ceilings), pool_(without_limits(settings)) {
   const double case_bytes = cost.bytes_read + cost.bytes_written;
   const bool has_room = static_cast<double>(available_memory_bytes()) >
@@ -41,28 +42,28 @@ Gauge::Gauge(const Cost& cost, DType dtype, const Ceilings& ceilings, const Sett
     if (floor_of(cost, dtype, slower).seconds <= 1.2 * floor_of(cost, dtype, ceilings).seconds)
       continue;
     try {
-      needles_.push_back(std::make_unique<Needle>(ceiling_kinds[i], ceilings.winners[i],
-                                                  ceilings.footprint_bytes, pool_));
+      probes_.push_back(std::make_unique<RunningProbe>(ceiling_kinds[i], ceilings.winners[i],
+                                                       ceilings.footprint_bytes, pool_));
     } catch (const Failure& failure) {
       throw unmeasured(failure);
     }
   }
 }
 
-Gauge::~Gauge() = default;
+RooflineSampler::~RooflineSampler() = default;
 
-void Gauge::sample() {
-  for (const std::unique_ptr<Needle>& needle : needles_) {
+void RooflineSampler::sample() {
+  for (const std::unique_ptr<RunningProbe>& running : probes_) {
     try {
-      const double seconds = needle->contestant->sample(needle->batch).seconds;
-      needle->rates.push_back(needle->probe.work() * needle->batch.total() / seconds);
+      const double seconds = running->prepared->sample(running->batch).seconds;
+      running->rates.push_back(running->probe.work() * running->batch.total() / seconds);
     } catch (const Failure& failure) {
       throw unmeasured(failure);
     }
-    ceilings_.*needle->rate = median(needle->rates);
+    ceilings_.*running->rate = median(running->rates);
   }
 }
 
-Floor Gauge::floor() const { return floor_of(cost_, dtype_, ceilings_); }
+Floor RooflineSampler::floor() const { return floor_of(cost_, dtype_, ceilings_); }
 
 }  // namespace kj

@@ -9,14 +9,15 @@
 
 namespace kj {
 
-class Gauge {
+class RooflineSampler {
  public:
   /// Keeps ready the winning probe of each ceiling that the floor depends on. Without winners, or
   /// without the memory for them, the floor stays that of `ceilings`. Throws a Failure, `skipped`.
-  Gauge(const Cost& cost, DType dtype, const Ceilings& ceilings, const Settings& settings);
-  Gauge(const Gauge&) = delete;
-  Gauge& operator=(const Gauge&) = delete;
-  ~Gauge();
+  RooflineSampler(const Cost& cost, DType dtype, const Ceilings& ceilings,
+                  const Settings& settings);
+  RooflineSampler(const RooflineSampler&) = delete;
+  RooflineSampler& operator=(const RooflineSampler&) = delete;
+  ~RooflineSampler();
 
   /// Runs each probe once. Throws a Failure, `skipped`.
   void sample();
@@ -24,13 +25,13 @@ class Gauge {
   [[nodiscard]] Floor floor() const;
 
  private:
-  struct Needle;
+  struct RunningProbe;
 
   Cost cost_;
   DType dtype_;
   Ceilings ceilings_;
   WorkerPool pool_;
-  std::vector<std::unique_ptr<Needle>> needles_;
+  std::vector<std::unique_ptr<RunningProbe>> probes_;
 };
 
 }  // namespace kj

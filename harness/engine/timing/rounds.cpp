@@ -14,7 +14,8 @@ namespace {
 
 constexpr double duel_sample_s = 1.5e-3;
 constexpr double light_spot_share = 1.0 / 16;
-// Planted values are slow to make, so a duel has its uncounted rounds in its first workers only.
+// Planted values are slow to make, so a A/B pair has its uncounted rounds in its first workers
+// only.
 constexpr int duel_guarded_workers = 2;
 constexpr int calibration_rounds = 4;
 constexpr int hand_over_samples = 3;
@@ -22,28 +23,28 @@ constexpr int most_calls_before_cut = 16;
 constexpr int most_whole_checks = 1;
 
 // One worker for each solution, on memory of their own.
-class Heat {
+class WorkerTrial {
  public:
-  Heat(const Task& task, const std::vector<const Solution*>& solutions, WorkerPool& pool,
-       int worker, int slots, const Prospect& prospect, std::vector<Timed>& timed)
+  WorkerTrial(const Task& task, const std::vector<const Solution*>& solutions, WorkerPool& pool,
+              int worker, int slots, const Prospect& prospect, std::vector<Timed>& timed)
       : worker_(worker),
         prospect_(prospect),
         timed_(timed),
         order_(derive_noise(pool.settings().seed, fmt::format("{} order {}", task.hash, worker))),
-        arena_(make_arena({task, slots}, pool)),
-        contestants_(solutions.size()) {
+        executor_(make_executor({task, slots}, pool)),
+        prepared_(solutions.size()) {
     for (const std::int64_t i : order_.permutation(std::ssize(solutions))) {
       // Worker 0 is the one that was checked.
       timed_[i].attempt([&] {
         const double start_s = now_s();
-        contestants_[i] = arena_->enter(*solutions[i], worker + 1);
+        prepared_[i] = executor_->enter(*solutions[i], worker + 1);
         charge(i, now_s() - start_s);
       });
       timed_[i].batch.calls = std::min(timed_[i].batch.calls, slots);
     }
   }
 
-  /// Calls `record(result, contestant, sample)` after each solution's sample.
+  /// Calls `record(result, prepared, sample)` after each solution's sample.
   template <class Record>
   void play_round(const Record& record, const std::string& fill) {
     play([](const Timed& timed) { return timed.batch; }, record, fill);
@@ -60,16 +61,16 @@ class Heat {
       batch.is_cut = true;
       return batch;
     };
-    play(shortened, [](Timed&, Contestant&, const Sample&) {}, fill);
+    play(shortened, [](Timed&, PreparedSolution&, const Sample&) {}, fill);
   }
 
   void sample_hand_overs() {
     for (std::size_t i = 0; i < timed_.size(); ++i)
-      timed_[i].attempt([&] { timed_[i].pace.see_hand_over(contestants_[i]->sample({0})); });
+      timed_[i].attempt([&] { timed_[i].calibration.see_hand_over(prepared_[i]->sample({0})); });
   }
 
   void finish() {
-    for (std::size_t i = 0; i < timed_.size(); ++i) timed_[i].finish(contestants_[i].get());
+    for (std::size_t i = 0; i < timed_.size(); ++i) timed_[i].finish(prepared_[i].get());
   }
 
  private:
@@ -80,7 +81,7 @@ class Heat {
       calls = std::max(calls, timed.failure ? 0 : batch_of(timed).calls);
     if (calls == 0) return;
     const bool is_cut = std::ranges::any_of(timed_, &Batch::is_cut, batch_of);
-    arena_->load(
+    executor_->load(
         {fmt::format("worker {} round {}", worker_, rounds_played_++), calls, false, fill,
          prospect_.is_duel || is_cut
              ? light_spot_share
@@ -89,10 +90,10 @@ class Heat {
       Timed& timed = timed_[i];
       if (batch_of(timed).calls == 0) continue;
       timed.attempt([&] {
-        const Sample sample = contestants_[i]->sample(batch_of(timed));
+        const Sample sample = prepared_[i]->sample(batch_of(timed));
         charge(i, sample.seconds);
         timed.error_ratio = std::max(timed.error_ratio, sample.error_ratio);
-        record(timed, *contestants_[i], sample);
+        record(timed, *prepared_[i], sample);
       });
     }
   }
@@ -108,27 +109,27 @@ class Heat {
   int rounds_played_ = 0;
   std::vector<Timed>& timed_;
   Random order_;
-  std::unique_ptr<Arena> arena_;
-  std::vector<std::unique_ptr<Contestant>> contestants_;
+  std::unique_ptr<Executor> executor_;
+  std::vector<std::unique_ptr<PreparedSolution>> prepared_;
 };
 
 // The first worker's warm-up sizes the batches. The number of rounds depends on no time that a
 // solution took, so stalling cannot cut it short.
-void calibrate(Heat& heat, const BatchLimits& limits, bool is_on_gpu, const std::string& fill,
-               std::vector<Timed>& results) {
+void calibrate(WorkerTrial& trial, const BatchLimits& limits, bool is_on_gpu,
+               const std::string& fill, std::vector<Timed>& results) {
   const bool may_batch = limits.slots > 1 || limits.repeats;
   for (int round = 0; round < (may_batch ? calibration_rounds : 1); ++round) {
-    heat.play_round(
-        [&](Timed& timed, Contestant&, const Sample& sample) {
-          timed.pace.see(sample, timed.batch);
-          timed.batch = timed.pace.fresh_batch(limits);
+    trial.play_round(
+        [&](Timed& timed, PreparedSolution&, const Sample& sample) {
+          timed.calibration.see(sample, timed.batch);
+          timed.batch = timed.calibration.fresh_batch(limits);
         },
         fill);
     // Once the solution's threads exist, since they are woken and stopped too.
     for (int i = 0; round == 0 && may_batch && !is_on_gpu && i < hand_over_samples; ++i)
-      heat.sample_hand_overs();
+      trial.sample_hand_overs();
   }
-  for (Timed& timed : results) timed.batch = timed.pace.batch(limits);
+  for (Timed& timed : results) timed.batch = timed.calibration.batch(limits);
 }
 
 void equalise_batches(std::vector<Timed>& results) {
@@ -144,8 +145,8 @@ void count_sample(Timed& timed, const Sample& sample, const Task& task, int roun
   double call_s = sample.seconds / calls;
   const Cost cost = task.problem->cost(task.item);
   if (timed.batch.calls == 1 && timed.batch.passes > 1 &&
-      !timed.pace.is_believable(call_s, cost.bytes_read + cost.bytes_written)) {
-    call_s = timed.pace.fresh_s();
+      !timed.calibration.is_believable(call_s, cost.bytes_read + cost.bytes_written)) {
+    call_s = timed.calibration.fresh_s();
     ++timed.replaced_samples;
   }
   timed.samples.add(call_s, round, worker);
@@ -156,20 +157,20 @@ void count_sample(Timed& timed, const Sample& sample, const Task& task, int roun
 
 // If the GPU was throttled in any of its samples, the whole round is played again, so that the
 // solutions keep the same rounds. That stops when `retakes` run out.
-void play_counted_round(Heat& heat, const Task& task, int round, int worker,
+void play_counted_round(WorkerTrial& trial, const Task& task, int round, int worker,
                         const Prospect& prospect, int& retakes) {
   std::vector<std::pair<Timed*, Sample>> taken;
   const auto is_throttled = [](const auto& one) {
     return one.second.gpu && one.second.gpu->is_throttled();
   };
   for (;; --retakes, taken.clear()) {
-    heat.play_round(
-        [&](Timed& timed, Contestant& contestant, const Sample& sample) {
+    trial.play_round(
+        [&](Timed& timed, PreparedSolution& prepared, const Sample& sample) {
           taken.emplace_back(&timed, sample);
           if (sample.seconds / timed.batch.total() >= prospect.floor_s ||
               timed.whole_checks >= most_whole_checks)
             return;
-          contestant.check_whole(timed.batch.calls);
+          prepared.check_whole(timed.batch.calls);
           ++timed.whole_checks;
         },
         timed_fill(task));
@@ -181,7 +182,7 @@ void play_counted_round(Heat& heat, const Task& task, int round, int worker,
 
 // Beside the counted rounds come others, at secret places, which show that the code that is being
 // timed handles planted values, and does each call's work in that call.
-void play_rounds(Heat& heat, const Task& task, Noise secret, int worker, int rounds,
+void play_rounds(WorkerTrial& trial, const Task& task, Noise secret, int worker, int rounds,
                  const Prospect& prospect, const std::function<void(int)>& on_round) {
   const bool is_guarded = !prospect.is_duel || worker < duel_guarded_workers;
   const Words planted = planted_fills(task);
@@ -190,13 +191,14 @@ void play_rounds(Heat& heat, const Task& task, Noise secret, int worker, int rou
     const int round = worker * rounds + i;
     if (on_round) on_round(round);
     if (is_guarded && i == secret.below(2 * static_cast<std::int64_t>(worker), rounds))
-      heat.play_cut_round(timed_fill(task));
-    play_counted_round(heat, task, round, worker, prospect, retakes);
+      trial.play_cut_round(timed_fill(task));
+    play_counted_round(trial, task, round, worker, prospect, retakes);
     if (is_guarded && i == secret.below(2 * static_cast<std::int64_t>(worker) + 1, rounds) &&
         !planted.empty())
-      heat.play_round([](Timed&, Contestant&, const Sample&) {}, planted[worker % planted.size()]);
+      trial.play_round([](Timed&, PreparedSolution&, const Sample&) {},
+                       planted[worker % planted.size()]);
   }
-  if (is_guarded) heat.play_cut_round(timed_fill(task));
+  if (is_guarded) trial.play_cut_round(timed_fill(task));
 }
 
 void play_together(const Task& task, const std::vector<const Solution*>& solutions,
@@ -211,16 +213,16 @@ void play_together(const Task& task, const std::vector<const Solution*>& solutio
     int slots = worker == 0 ? limits.slots : 1;
     for (const Timed& timed : results)
       slots = std::max(slots, std::min(timed.batch.calls, limits.slots));
-    Heat heat(task, solutions, pool, worker, slots, prospect, results);
+    WorkerTrial trial(task, solutions, pool, worker, slots, prospect, results);
     if (worker == 0) {
-      calibrate(heat, limits, solutions[0]->device == device::on_gpu, timed_fill(task), results);
+      calibrate(trial, limits, solutions[0]->device == device::on_gpu, timed_fill(task), results);
       if (prospect.is_duel) equalise_batches(results);
     } else {
-      heat.play_round([](Timed&, Contestant&, const Sample&) {}, timed_fill(task));
+      trial.play_round([](Timed&, PreparedSolution&, const Sample&) {}, timed_fill(task));
     }
-    play_rounds(heat, task, derive_noise(pool.settings().seed, task.hash + " uncounted rounds"),
+    play_rounds(trial, task, derive_noise(pool.settings().seed, task.hash + " uncounted rounds"),
                 worker, rounds, prospect, on_round);
-    heat.finish();
+    trial.finish();
   } catch (const Failure& common) {
     for (Timed& timed : results) timed.failure = timed.failure.value_or(common);
   }

@@ -19,7 +19,7 @@ struct Schedule {
 struct Timed : Outcome {
   Samples samples{};  ///< Seconds per call.
   Batch batch{};
-  Pace pace{};
+  Calibration calibration{};
   int replaced_samples = 0;  ///< By the time on fresh content, since repeats were too quick.
   double unhindered_s = 0;   ///< The most that a call has taken, without its waits for a CPU.
   std::vector<double> waiting_shares{};  ///< Of each of `samples`.

@@ -36,7 +36,7 @@ std::string with_bare_words_quoted(std::string_view rest) {
 }
 
 // Follows the library through one value, for what it would accept and a case file may not have.
-class Vetter final : public nlohmann::json_sax<Json> {
+class Validator final : public nlohmann::json_sax<Json> {
  public:
   std::string objection;
 
@@ -109,15 +109,15 @@ class Records {
   }
 
   Json take_object() {
-    Vetter vetter;
+    Validator validator;
     stream_.seekg(static_cast<std::streamoff>(at_));
-    const bool is_valid = Json::sax_parse(stream_, &vetter, Json::input_format_t::json, false);
+    const bool is_valid = Json::sax_parse(stream_, &validator, Json::input_format_t::json, false);
     stream_.clear();
     std::string_view read = text_.substr(at_, static_cast<std::size_t>(stream_.tellg()) - at_);
     // In JSON Lines, an object that starts a line means that the one before it was cut short.
     if (!is_valid && read.ends_with("\n{")) read.remove_suffix(1);
     move_to(at_ + trim(read).size());
-    if (!is_valid) refuse(vetter.objection);
+    if (!is_valid) refuse(validator.objection);
     return Json::parse(read);
   }
 

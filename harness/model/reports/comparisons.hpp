@@ -40,7 +40,7 @@ inline std::string to_string(Change change) {
   return change_names[static_cast<std::size_t>(change)];
 }
 
-/// One solution on one case and placement. A case that is not timed gets one only if the two
+/// One solution on one case and configuration. A case that is not timed gets one only if the two
 /// verdicts differ, or NEW is at fault.
 struct Comparison {
   std::string problem{};

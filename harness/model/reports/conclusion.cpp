@@ -41,8 +41,9 @@ Words doubts_of_results(const Report& report) {
   if (std::ranges::count(report.results, Verdict::pass, &Result::verdict) == 0 &&
       std::ranges::none_of(report.results, fails_run))
     doubts.emplace_back("nothing could be judged");
-  else if (report.ranking && std::ranges::count(report.ranking->placings, 0, &Placing::rank) ==
-                                 std::ssize(report.ranking->placings))
+  else if (report.leaderboard &&
+           std::ranges::count(report.leaderboard->standings, 0, &Standing::place) ==
+               std::ssize(report.leaderboard->standings))
     doubts.emplace_back("no entry could be ranked");
   return doubts;
 }
@@ -69,7 +70,7 @@ Words gaps_in(const ResultGroup& results) {
 }
 
 std::string summary_of(const Report& report, bool is_failed) {
-  if (report.ranking) return ranking_tally(*report.ranking);
+  if (report.leaderboard) return leaderboard_tally(*report.leaderboard);
   if (!report.comparisons) return result_tally(report.results);
   const Comparisons& gate = *report.comparisons;
   const bool is_gates =
@@ -101,11 +102,11 @@ Conclusion conclusion_of(const Report& report) {
   append(conclusion.doubts,
          report.comparisons ? gate_doubts(*report.comparisons) : doubts_of_results(report));
   // A leaderboard says why each entry is unranked.
-  if (!report.ranking) conclusion.not_covered = gaps_in(group_of(report.results));
+  if (!report.leaderboard) conclusion.not_covered = gaps_in(group_of(report.results));
 
   ResultGroup own = group_of(report.results);
   std::erase_if(own, [](const Result* result) { return !result->can_fail_run; });
-  const bool is_partial = !report.ranking && !report.comparisons && !gaps_in(own).empty();
+  const bool is_partial = !report.leaderboard && !report.comparisons && !gaps_in(own).empty();
   const bool is_failed = has_failed(report);
   const std::string summary = summary_of(report, is_failed);
   if (is_failed) {

@@ -5,23 +5,23 @@
 namespace kj {
 namespace {
 
-void write_placing(JsonOut out, const Placing& placing) {
-  out.set("solution", placing.name);
-  out.set("path", placing.path);
-  out.set("passed", placing.passed);
-  out.set("required", placing.required);
-  out.set_if_any("reason", placing.reason);
-  if (placing.rank == 0) return;
-  out.set("rank", placing.rank);
-  out.object("speedup", [&](JsonOut speedup) { write_ratio(speedup, placing.speedup); });
-  out.set("time_s", placing.seconds);
-  out.set("roofline", placing.roofline);
-  out.set("extra_memory_bytes", placing.memory_bytes);
-  out.set("prepare_s", placing.prepare_s);
-  out.set("finalist", placing.is_finalist);
+void write_standing(JsonOut out, const Standing& standing) {
+  out.set("solution", standing.name);
+  out.set("path", standing.path);
+  out.set("passed", standing.passed);
+  out.set("required", standing.required);
+  out.set_if_any("reason", standing.reason);
+  if (standing.place == 0) return;
+  out.set("rank", standing.place);
+  out.object("speedup", [&](JsonOut speedup) { write_ratio(speedup, standing.speedup); });
+  out.set("time_s", standing.seconds);
+  out.set("roofline", standing.roofline);
+  out.set("extra_memory_bytes", standing.memory_bytes);
+  out.set("prepare_s", standing.prepare_s);
+  out.set("finalist", standing.is_finalist);
 }
 
-Placing read_placing(const JsonIn& in) {
+Standing read_standing(const JsonIn& in) {
   const int rank = in["rank"].integer(0);
   return {in["solution"].text(),
           in["path"].text(""),
@@ -39,26 +39,26 @@ Placing read_placing(const JsonIn& in) {
 
 }  // namespace
 
-void write_ranking(JsonOut root, const Ranking& ranking) {
+void write_ranking(JsonOut root, const Leaderboard& leaderboard) {
   root.object("contest", [&](JsonOut contest) {
-    contest.set("problem", ranking.problem);
-    contest.set("anchor", ranking.anchor);
-    contest.set("cases", ranking.cases);
-    contest.list("fast_p", ranking.fast_p, [](JsonOut out, const FastShare& fast) {
+    contest.set("problem", leaderboard.problem);
+    contest.set("anchor", leaderboard.baseline);
+    contest.set("cases", leaderboard.cases);
+    contest.list("fast_p", leaderboard.fast_p, [](JsonOut out, const FastShare& fast) {
       out.set("p", fast.p);
       out.set("share", fast.share);
     });
-    contest.set("notes", ranking.notes);
+    contest.set("notes", leaderboard.notes);
   });
-  root.list("ranking", ranking.placings, write_placing);
+  root.list("ranking", leaderboard.standings, write_standing);
 }
 
-Ranking read_ranking(const JsonIn& root) {
+Leaderboard read_ranking(const JsonIn& root) {
   const JsonIn contest = root["contest"];
   return {contest["problem"].text(""),
           contest["anchor"].text("baseline"),
           contest["cases"].words(),
-          root["ranking"].list(read_placing),
+          root["ranking"].list(read_standing),
           contest["fast_p"].list([](const JsonIn& in) {
             return FastShare{in["p"].non_negative(), in["share"].non_negative()};
           }),

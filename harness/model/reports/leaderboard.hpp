@@ -10,15 +10,15 @@
 
 namespace kj {
 
-struct Placing {
+struct Standing {
   std::string name{};
   std::string path{};
-  int rank = 0;          ///< 0 if it is unranked.
+  int place = 0;         ///< 0 if it is unranked.
   std::string reason{};  ///< Why it is.
   int passed = 0;
   int required = 0;
   // For a ranked entry. The first three are geometric means over the timed cases.
-  Estimate speedup{};  ///< Over the anchor.
+  Estimate speedup{};  ///< Over the baseline.
   double seconds = 0;
   double roofline = 0;
   std::int64_t memory_bytes = 0;  ///< The most in any case, as is the next.
@@ -26,23 +26,23 @@ struct Placing {
   bool is_finalist = false;
 };
 
-/// The share of all entries that are correct and more than `p` times as fast as the anchor.
+/// The share of all entries that are correct and more than `p` times as fast as the baseline.
 struct FastShare {
   double p = 0;
   double share = 0;
 };
 
-struct Ranking {
+struct Leaderboard {
   std::string problem{};
-  std::string anchor{};
-  Words cases{};                    ///< The timed ones.
-  std::vector<Placing> placings{};  ///< The best first, the unranked last.
+  std::string baseline{};
+  Words cases{};                      ///< The timed ones.
+  std::vector<Standing> standings{};  ///< The best first, the unranked last.
   std::vector<FastShare> fast_p{};
   Words notes{};
 };
 
 /// Both are given the report's root.
-void write_ranking(JsonOut root, const Ranking& ranking);
-Ranking read_ranking(const JsonIn& root);
+void write_ranking(JsonOut root, const Leaderboard& leaderboard);
+Leaderboard read_ranking(const JsonIn& root);
 
 }  // namespace kj

@@ -16,7 +16,7 @@
 namespace kj {
 
 struct Comparisons;
-struct Ranking;
+struct Leaderboard;
 struct SandboxInfo;
 struct Scope;
 
@@ -186,7 +186,7 @@ struct Report {
   std::shared_ptr<const Scope> scope{};
   std::shared_ptr<const SandboxInfo> sandbox{};
   std::shared_ptr<const Comparisons> comparisons{};
-  std::shared_ptr<const Ranking> ranking{};
+  std::shared_ptr<const Leaderboard> leaderboard{};
   /// What keeps it from passing, beside what its results and comparisons show.
   std::vector<std::string> doubts{};
 };

@@ -18,7 +18,7 @@ void write_sections(JsonOut root, const Report& report) {
   if (report.sandbox)
     root.object("sandbox", [&](JsonOut out) { write_sandbox(out, *report.sandbox); });
   if (report.comparisons) write_comparisons(root, *report.comparisons);
-  if (report.ranking) write_ranking(root, *report.ranking);
+  if (report.leaderboard) write_ranking(root, *report.leaderboard);
 }
 
 void read_sections(const JsonIn& root, Report& report) {
@@ -28,7 +28,8 @@ void read_sections(const JsonIn& root, Report& report) {
     report.sandbox = std::make_shared<SandboxInfo>(read_sandbox(root["sandbox"]));
   if (root["comparisons"].exists())
     report.comparisons = std::make_shared<Comparisons>(read_comparisons(root));
-  if (root["ranking"].exists()) report.ranking = std::make_shared<Ranking>(read_ranking(root));
+  if (root["ranking"].exists())
+    report.leaderboard = std::make_shared<Leaderboard>(read_ranking(root));
   // Those that follow from the rest are worked out again, since the rest may be replaced.
   Words doubts = root["doubts"].words();
   const Words implied = doubts.empty() ? Words{} : conclusion_of(report).doubts;

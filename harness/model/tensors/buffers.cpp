@@ -20,13 +20,13 @@ std::int64_t round_up(std::int64_t value, std::int64_t unit) {
   return (value + unit - 1) / unit * unit;
 }
 
-Buffers::Window place(const TensorSpec& spec, std::int64_t start, int slots, Placement placement) {
+Buffers::Window place(const TensorSpec& spec, std::int64_t start, int slots, Alignment alignment) {
   const std::int64_t lead = spec.offset * element_bytes(spec.dtype);
   const std::int64_t extent = std::max<std::int64_t>(lead + spec.span_bytes(), 1);
   const std::int64_t pitch = round_up(extent, line_bytes) + line_bytes;
   Buffers::Window window{start, round_up((slots - 1) * pitch + extent, sysconf(_SC_PAGESIZE)), {}};
   for (int slot = 0; slot < slots; ++slot) window.slots.push_back(start + slot * pitch + lead);
-  if (placement == Placement::tight && (slots > 1 || lead == 0)) {
+  if (alignment == Alignment::tight && (slots > 1 || lead == 0)) {
     window.slots.back() = start + window.size - spec.span_bytes();
   }
   return window;
@@ -68,16 +68,16 @@ bool seals_hold() {
   return hold;
 }
 
-Buffers::Buffers(Role role, std::vector<TensorSpec> specs, int slots, Placement placement)
+Buffers::Buffers(TensorRole role, std::vector<TensorSpec> specs, int slots, Alignment alignment)
     : role_(role), specs_(std::move(specs)), poison_(specs_.size()) {
   std::int64_t size = guard_bytes;
   for (const TensorSpec& spec : specs_) {
-    windows_.push_back(place(spec, size, slots, placement));
+    windows_.push_back(place(spec, size, slots, alignment));
     size += windows_.back().size + guard_bytes;
   }
-  file_ = make_shared_file(role == Role::input ? inputs_name : "kjudge-outputs", size);
+  file_ = make_shared_file(role == TensorRole::input ? inputs_name : "kjudge-outputs", size);
   memory_ = Mapping(file_.get(), size, PROT_READ | PROT_WRITE);
-  if (role == Role::input)
+  if (role == TensorRole::input)
     require_system(fcntl(file_.get(), F_ADD_SEALS, F_SEAL_FUTURE_WRITE) == 0,
                    "cannot seal the inputs");
   for (const Window& window : windows_) {
@@ -170,7 +170,8 @@ std::string Buffers::describe(std::int64_t offset) const {
   std::int64_t least = std::numeric_limits<std::int64_t>::max();
   std::string text = "outside every tensor";
   for (std::size_t i = 0; i < specs_.size(); ++i) {
-    const std::string name = fmt::format("{} {}", role_ == Role::input ? "input" : "output", i);
+    const std::string name =
+        fmt::format("{} {}", role_ == TensorRole::input ? "input" : "output", i);
     for (const std::int64_t start : windows_[i].slots) {
       const std::int64_t past = offset - (start + specs_[i].span_bytes());
       const std::int64_t distance = std::max(start - offset, past);

@@ -18,9 +18,9 @@
 
 namespace kj {
 
-enum class Role : std::uint8_t { input, output };
+enum class TensorRole : std::uint8_t { input, output };
 
-enum class Placement : std::uint8_t {
+enum class Alignment : std::uint8_t {
   aligned,  ///< Each slot starts a cache line, plus the tensor's offset.
   tight,  ///< The last slot ends at the guard instead, unless it is the only one and has an offset.
 };
@@ -37,7 +37,7 @@ class Buffers {
   };
 
   /// Inputs are sealed: no one else can map them for writing.
-  Buffers(Role role, std::vector<TensorSpec> specs, int slots, Placement placement);
+  Buffers(TensorRole role, std::vector<TensorSpec> specs, int slots, Alignment alignment);
 
   [[nodiscard]] int descriptor() const { return file_.get(); }
   [[nodiscard]] std::byte* base() const { return memory_.data(); }
@@ -66,7 +66,7 @@ class Buffers {
  private:
   [[nodiscard]] std::span<std::byte> used_part(const Window& window, int slots) const;
 
-  Role role_;
+  TensorRole role_;
   std::vector<TensorSpec> specs_;
   std::vector<Window> windows_;
   std::vector<std::uint64_t> poison_;

@@ -59,13 +59,13 @@ std::string scope_text(const Scope& scope) {
 void forbid_declining(const Scope* scope, const Solution& solution,
                       std::optional<Failure>& failure) {
   if (scope == nullptr || !failure || failure->verdict != Verdict::unsupported) return;
-  if (solution.is_shipped && !solution.is_named) return;
+  if (solution.is_trusted && !solution.is_named) return;
   failure->verdict = Verdict::violation;
   failure->cause = "it declined a case that the scope requires: " + failure->cause;
 }
 
 void require_device(const Scope* scope, Solution& solution) {
-  if (scope == nullptr || scope->device.empty() || solution.is_shipped) return;
+  if (scope == nullptr || scope->device.empty() || solution.is_trusted) return;
   if (solution.unusable && is_fault(solution.unusable->verdict)) return;
   const std::string device = solution.device == "cpu" ? "cpu" : "cuda";
   if (device == scope->device) return;

@@ -95,9 +95,9 @@ std::int64_t Task::output_bytes() const {
 }
 
 void validate_spec(const TensorSpec& spec) {
-  if (spec.rank() > limits::rank) {
-    throw InvalidCase(
-        fmt::format("{} dimensions are more than the limit of {}", spec.rank(), limits::rank));
+  if (spec.rank() > limits::dimensions) {
+    throw InvalidCase(fmt::format("{} dimensions are more than the limit of {}", spec.rank(),
+                                  limits::dimensions));
   }
   if (spec.strides.size() != spec.rank()) {
     throw InvalidCase(fmt::format("strides {} do not match shape {} (give one for each dimension)",

@@ -11,7 +11,7 @@
 namespace kj {
 
 namespace limits {
-inline constexpr std::size_t rank = 16;
+inline constexpr std::size_t dimensions = 16;
 inline constexpr std::size_t tensors = 1024;  // inputs, and again outputs
 inline constexpr std::int64_t elements = std::int64_t{1} << 34;
 inline constexpr std::int64_t span_bytes = std::int64_t{1} << 44;

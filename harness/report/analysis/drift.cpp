@@ -5,7 +5,7 @@
 namespace kj {
 namespace {
 
-double ceiling_witness(const Report& report, const Result& result) {
+double ceiling_control(const Report& report, const Result& result) {
   const auto found = std::ranges::find_if(report.machine.ceilings, [&](const Ceilings& ceilings) {
     return ceilings.device == result.device && ceilings.threads == result.threads * result.ranks;
   });
@@ -19,24 +19,24 @@ double ceiling_witness(const Report& report, const Result& result) {
 
 }  // namespace
 
-Witnesses witnesses_of(const Report& report, const Result& result) {
-  Witnesses witnesses{.floor = result.floor ? result.floor->seconds : 0,
-                      .ceiling = ceiling_witness(report, result)};
-  const std::string anchor = result.speedup ? result.speedup->over : "baseline";
-  if (anchor == result.solution) return witnesses;
+Controls controls_of(const Report& report, const Result& result) {
+  Controls controls{.floor = result.floor ? result.floor->seconds : 0,
+                    .ceiling = ceiling_control(report, result)};
+  const std::string baseline = result.speedup ? result.speedup->over : "baseline";
+  if (baseline == result.solution) return controls;
   const auto own = std::ranges::find_if(report.results, [&](const Result& other) {
-    return other.time && other.case_name == result.case_name && other.solution == anchor &&
+    return other.time && other.case_name == result.case_name && other.solution == baseline &&
            other.problem == result.problem && other.threads == result.threads &&
            other.ranks == result.ranks;
   });
   if (own != report.results.end()) {
-    witnesses.baseline = own->time->seconds.median;
-    witnesses.baseline_hash = own->solution_hash;
+    controls.baseline = own->time->seconds.median;
+    controls.baseline_hash = own->solution_hash;
   } else if (result.speedup) {
-    witnesses.baseline = result.speedup->over_s;
-    witnesses.baseline_hash = result.speedup->over_hash;
+    controls.baseline = result.speedup->over_s;
+    controls.baseline_hash = result.speedup->over_hash;
   }
-  return witnesses;
+  return controls;
 }
 
 std::string model_of(const Report& report, const Result& result) {

@@ -8,7 +8,7 @@
 namespace kj {
 
 /// Each is a time, or proportional to one, and 0 if the run does not have it.
-struct Witnesses {
+struct Controls {
   double baseline = 0;  ///< In the same rounds.
   std::string baseline_hash{};
   double floor = 0;    ///< From the roofline's kernels, in the same rounds.
@@ -16,7 +16,7 @@ struct Witnesses {
 };
 
 /// `result` is timed, and is one of the report's.
-Witnesses witnesses_of(const Report& report, const Result& result);
+Controls controls_of(const Report& report, const Result& result);
 
 /// The model of CPU, or of GPU, that a result ran on.
 std::string model_of(const Report& report, const Result& result);

@@ -42,11 +42,11 @@ Pooled paired_lead(Evidence rival, const Evidence& entry) {
 
 }  // namespace
 
-std::vector<double> logs_by_worker(const Samples& anchor, const Samples& entry) {
-  const std::map<int, double> anchors = medians_by_worker(anchor);
+std::vector<double> logs_by_worker(const Samples& baseline, const Samples& entry) {
+  const std::map<int, double> baselines = medians_by_worker(baseline);
   std::vector<double> logs;
   for (const auto& [worker, seconds] : medians_by_worker(entry))
-    logs.push_back(std::log(anchors.at(worker) / seconds));
+    logs.push_back(std::log(baselines.at(worker) / seconds));
   return logs;
 }
 
@@ -55,23 +55,23 @@ Estimate score_of(const Evidence& evidence) {
   return around(all.mean, all.margin(0.025));
 }
 
-std::vector<int> ranks_of(std::span<const Evidence> entries) {
+std::vector<int> places_of(std::span<const Evidence> entries) {
   std::vector<Pooled> scores;
   for (const Evidence& entry : entries) scores.push_back(pooled(entry.logs));
-  std::vector<int> ranks(entries.size(), 1);
+  std::vector<int> places(entries.size(), 1);
   for (std::size_t i = 0; i < entries.size(); ++i) {
     for (std::size_t rival = 0; rival < entries.size(); ++rival) {
       const Pooled &theirs = scores[rival], &own = scores[i];
       if (theirs.mean - own.mean <= least_lead) continue;
-      const Pooled lead = entries[rival].sitting == entries[i].sitting
+      const Pooled lead = entries[rival].group == entries[i].group
                               ? paired_lead(entries[rival], entries[i])
                               : Pooled{theirs.mean - own.mean, theirs.variance + own.variance,
                                        theirs.squares + own.squares};
       if (lead.mean - lead.margin(0.05 / static_cast<double>(entries.size() - 1)) > least_lead)
-        ++ranks[i];
+        ++places[i];
     }
   }
-  return ranks;
+  return places;
 }
 
 }  // namespace kj

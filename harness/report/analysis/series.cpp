@@ -13,39 +13,39 @@ namespace {
 struct Observation {
   const Report* report;
   const Result* result;
-  Witnesses witnesses;
+  Controls controls;
 };
 
 // The runs of each commit, in order.
 using Observations = std::vector<std::vector<Observation>>;
 using Logs = std::vector<double>;
 
-// The times, less what one witness saw of the machine. A baseline that has changed starts afresh
-// from where the last left off. Empty if too few runs have the witness.
-Logs adjusted_by(const Observations& commits, double Witnesses::* witness) {
+// The times, less what one control saw of the machine. A baseline that has changed starts afresh
+// from where the last left off. Empty if too few runs have the control.
+Logs adjusted_by(const Observations& commits, double Controls::* control) {
   std::map<std::string, Logs> eras;
   const auto era_of = [&](const Observation& one) {
-    return witness == &Witnesses::baseline ? one.witnesses.baseline_hash : "";
+    return control == &Controls::baseline ? one.controls.baseline_hash : "";
   };
   std::size_t runs = 0, seen = 0;
   for (const auto& commit : commits) {
     for (const Observation& one : commit) {
       ++runs;
-      if (witness == nullptr || one.witnesses.*witness <= 0) continue;
-      eras[era_of(one)].push_back(std::log(one.witnesses.*witness));
+      if (control == nullptr || one.controls.*control <= 0) continue;
+      eras[era_of(one)].push_back(std::log(one.controls.*control));
       ++seen;
     }
   }
-  if (witness != nullptr && 2 * seen <= runs) return {};
+  if (control != nullptr && 2 * seen <= runs) return {};
   std::map<std::string, double> usual;
   for (const auto& [era, logs] : eras) usual[era] = median(logs);
   Logs adjusted;
   for (const auto& commit : commits) {
     Logs logs;
     for (const Observation& one : commit) {
-      const bool has = witness != nullptr && one.witnesses.*witness > 0;
+      const bool has = control != nullptr && one.controls.*control > 0;
       logs.push_back(std::log(one.result->time->seconds.median) -
-                     (has ? std::log(one.witnesses.*witness) - usual[era_of(one)] : 0));
+                     (has ? std::log(one.controls.*control) - usual[era_of(one)] : 0));
     }
     adjusted.push_back(median(logs));
   }
@@ -70,10 +70,10 @@ Series analyse(const Observations& commits, double threshold) {
   Series series{model_of(*last.report, *last.result), *last.result};
   const Logs measured = adjusted_by(commits, nullptr);
   std::vector<Logs> views;
-  for (const auto witness : {&Witnesses::baseline, &Witnesses::floor, &Witnesses::ceiling}) {
-    if (Logs logs = adjusted_by(commits, witness); !logs.empty()) views.push_back(std::move(logs));
+  for (const auto control : {&Controls::baseline, &Controls::floor, &Controls::ceiling}) {
+    if (Logs logs = adjusted_by(commits, control); !logs.empty()) views.push_back(std::move(logs));
   }
-  // The steadiest view finds the shifts. One that a witness shares is the machine's.
+  // The steadiest view finds the shifts. One that a control shares is the machine's.
   views.push_back(measured);
   const Logs& steadiest = *std::ranges::min_element(views, {}, noise_of);
   const Fit fit = fit_shifts(steadiest, threshold);
@@ -107,7 +107,7 @@ std::vector<Series> series_of(std::span<const Report> reports, double threshold)
       if (commits.empty() || report.commit.empty() || report.commit.ends_with("-dirty") ||
           commits.back()[0].report->commit != report.commit)
         commits.emplace_back();
-      commits.back().push_back({&report, &result, witnesses_of(report, result)});
+      commits.back().push_back({&report, &result, controls_of(report, result)});
     }
   }
   std::vector<Series> series;

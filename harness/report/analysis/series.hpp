@@ -18,7 +18,7 @@ struct SeriesPoint {
   double level_s = 0;     ///< The line fitted to the adjusted times.
 };
 
-/// One solution on one case and placement, on one model of CPU or GPU.
+/// One solution on one case and configuration, on one model of CPU or GPU.
 struct Series {
   std::string machine{};
   Result latest{};

@@ -15,9 +15,9 @@ namespace kj {
 namespace {
 
 // How far the same code moves between runs, as a standard deviation, once the drift that the
-// witnesses saw is taken out; and where there are none.
+// controls saw is taken out; and where there are none.
 constexpr double noise_between_runs = 0.03;
-constexpr double noise_without_witnesses = 0.08;
+constexpr double noise_without_controls = 0.08;
 
 using ResultKey = std::tuple<std::string, std::string, std::string, std::string, int, int>;
 using ResultPair = std::pair<const Result*, const Result*>;
@@ -107,11 +107,11 @@ double variance_within(const Timing& time) {
 
 struct Drift {
   double logarithm = 0;
-  double variance = noise_without_witnesses * noise_without_witnesses;
+  double variance = noise_without_controls * noise_without_controls;
 };
 
-// The middle of what the witnesses saw, and the less they agree the less it is trusted.
-Drift drift_between(const Witnesses& before, const Witnesses& after) {
+// The middle of what the controls saw, and the less they agree the less it is trusted.
+Drift drift_between(const Controls& before, const Controls& after) {
   std::vector<double> seen;
   const auto hear = [&](double was, double is) {
     if (was > 0 && is > 0) seen.push_back(std::log(is / was));
@@ -122,7 +122,7 @@ Drift drift_between(const Witnesses& before, const Witnesses& after) {
   if (seen.empty()) return {};
   const double middle = median(seen);
   for (double& one : seen) one = std::abs(one - middle);
-  // No kernel follows the machine exactly as its witnesses do.
+  // No kernel follows the machine exactly as its controls do.
   return {middle,
           std::pow(noise_between_runs, 2) + std::pow(median(seen), 2) + std::pow(middle / 4, 2)};
 }
@@ -144,7 +144,7 @@ Comparison compare_stored_times(const Report& before, const Report& after, const
   comparison.threshold = threshold;
   comparison.note = obstacle_to_comparing(before, after, pair);
   if (!comparison.note.empty()) return comparison;
-  const Drift drift = drift_between(witnesses_of(before, *was), witnesses_of(after, *is));
+  const Drift drift = drift_between(controls_of(before, *was), controls_of(after, *is));
   const double margin =
       z * std::sqrt(variance_within(*was->time) + variance_within(*is->time) + drift.variance);
   const Estimate ratio =

@@ -27,12 +27,13 @@ int colour_of(const Words& solutions, const Result& result) {
 template <class Fill>
 std::vector<Bar> bars_by_case(const ResultGroup& results, const Fill& fill) {
   const Words solutions = charted_solutions(results);
-  const bool placements_differ = group_by(results, placement_of).size() > 1;
+  const bool configurations_differ = group_by(results, configuration_text).size() > 1;
   std::vector<Bar> bars;
   for (const ResultGroup& group : group_by(results, &Result::case_name)) {
     for (const Result* result : group) {
       Bar bar{result->case_name,
-              solution_label(*result) + (placements_differ ? ", " + placement_of(*result) : ""),
+              solution_label(*result) +
+                  (configurations_differ ? ", " + configuration_text(*result) : ""),
               {},
               colour_of(solutions, *result)};
       if (result->time && fill(bar, *result)) bars.push_back(bar);
@@ -120,8 +121,9 @@ Drawing roofline_chart(const ResultGroup& results, const MachineInfo& machine) {
                                        share_text(floor.seconds / seconds)),
                            colour_of(solutions, *result)});
   }
-  for (const ResultGroup& alike : group_by(
-           placed, [](const Result& result) { return result.device + placement_of(result); })) {
+  for (const ResultGroup& alike : group_by(placed, [](const Result& result) {
+         return result.device + configuration_text(result);
+       })) {
     const auto ceilings = std::ranges::find_if(machine.ceilings, [&](const Ceilings& one) {
       return one.device == alike[0]->device &&
              (one.device != "cpu" || one.threads == alike[0]->threads * alike[0]->ranks);
@@ -142,14 +144,14 @@ Drawing change_chart(const Comparisons& comparisons) {
   return bar_chart(bars, change_tick);
 }
 
-Drawing leaderboard_chart(const Ranking& ranking) {
+Drawing leaderboard_chart(const Leaderboard& leaderboard) {
   constexpr std::size_t most_bars = 30;
   std::vector<Bar> bars;
-  for (const Placing& one : ranking.placings) {
-    if (one.rank > 0 && bars.size() < most_bars)
-      bars.push_back({"",
-                      fmt::format("{}. {}: {}", one.rank, one.name, times_text(one.speedup.median)),
-                      one.speedup, one.rank == 1 ? 2 : 0});
+  for (const Standing& one : leaderboard.standings) {
+    if (one.place > 0 && bars.size() < most_bars)
+      bars.push_back(
+          {"", fmt::format("{}. {}: {}", one.place, one.name, times_text(one.speedup.median)),
+           one.speedup, one.place == 1 ? 2 : 0});
   }
   return bar_chart(bars, times_tick);
 }
@@ -184,11 +186,11 @@ std::string as_svg(const Subject& subject) {
                       means.solution->is_peer ? 7 : 0});
     }
   }
-  const Drawing drawing = report.comparisons ? change_chart(*report.comparisons)
-                          : report.ranking   ? leaderboard_chart(*report.ranking)
-                                             : bar_chart(bars, times_tick);
+  const Drawing drawing = report.comparisons   ? change_chart(*report.comparisons)
+                          : report.leaderboard ? leaderboard_chart(*report.leaderboard)
+                                               : bar_chart(bars, times_tick);
   const std::string title =
-      report.comparisons || report.ranking
+      report.comparisons || report.leaderboard
           ? conclusion_of(report).headline.text
           : "Speed-up over the baseline, as a geometric mean over the timed cases";
   return fmt::format(

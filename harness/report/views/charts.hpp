@@ -19,7 +19,7 @@ Drawing samples_chart(const ResultGroup& results);
 Drawing roofline_chart(const ResultGroup& results, const MachineInfo& machine);
 
 Drawing change_chart(const Comparisons& comparisons);
-Drawing leaderboard_chart(const Ranking& ranking);
+Drawing leaderboard_chart(const Leaderboard& leaderboard);
 Drawing trend_chart(const Series& series);
 
 }  // namespace kj

@@ -22,7 +22,7 @@ std::string compared_solutions(const Comparison& comparison) {
   return comparison.old_solution.empty() ? comparison.new_solution : comparison.old_solution;
 }
 
-std::string compared_placement(const Comparison& comparison) {
+std::string compared_configuration(const Comparison& comparison) {
   if (comparison.device != "cpu" && comparison.ranks == 1) return comparison.device;
   return (comparison.ranks > 1 ? counted(comparison.ranks, "rank") + " x " : "") +
          (comparison.device == "cpu" ? counted(comparison.threads, "thread") : comparison.device);
@@ -111,7 +111,7 @@ Grid comparison_grid(const Comparisons& comparisons, bool every_row) {
 
   // A column that is the same in every row is left empty.
   using Label = std::string (*)(const Comparison&);
-  std::vector<Label> labels{compared_problem, compared_solutions, compared_placement};
+  std::vector<Label> labels{compared_problem, compared_solutions, compared_configuration};
   for (Label& label : labels) {
     std::set<std::string> values;
     for (const Comparison* comparison : sorted) values.insert(label(*comparison));
@@ -123,7 +123,7 @@ Grid comparison_grid(const Comparisons& comparisons, bool every_row) {
   const auto kind_of = [&](const Comparison& comparison) {
     return fmt::format("{} {} {} {} {}", to_string(comparison.outcome),
                        fails_gate(comparison, comparisons), comparison.problem,
-                       compared_solutions(comparison), compared_placement(comparison));
+                       compared_solutions(comparison), compared_configuration(comparison));
   };
   const auto may_share = [&](const Comparison& comparison) {
     return !every_row && !comparison.ratio;

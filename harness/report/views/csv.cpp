@@ -43,11 +43,11 @@ CsvRow csv_row(const Report& report, const Result& result) {
       {"cause", csv_text(result.failure ? result.failure->cause : "")},
       {"commit", csv_text(report.commit)},
       {"created", csv_text(report.created)}};
-  if (report.ranking) {
-    const auto placing =
-        std::ranges::find(report.ranking->placings, result.solution, &Placing::name);
-    row.emplace_back("rank", placing != report.ranking->placings.end() && placing->rank > 0
-                                 ? std::to_string(placing->rank)
+  if (report.leaderboard) {
+    const auto standing =
+        std::ranges::find(report.leaderboard->standings, result.solution, &Standing::name);
+    row.emplace_back("rank", standing != report.leaderboard->standings.end() && standing->place > 0
+                                 ? std::to_string(standing->place)
                                  : "");
   }
   if (report.comparisons) {

@@ -23,9 +23,9 @@ std::string as_table(const Subject& subject) {
     return text + render_failures(report.results, style) +
            render_comparisons(*report.comparisons, style.color, style.verbose) +
            render_conclusion(report, style);
-  if (report.ranking)
+  if (report.leaderboard)
     return text + (style.verbose ? render_failures(report.results, style) : "") +
-           render_ranking(*report.ranking, style.color) + render_conclusion(report, style);
+           render_leaderboard(*report.leaderboard, style.color) + render_conclusion(report, style);
   for (const ResultGroup& group : group_by(group_of(report.results), &Result::problem)) {
     std::vector<Result> results;
     for (const Result* result : group) results.push_back(*result);

@@ -35,7 +35,7 @@ Grid series_grid(std::span<const Series> series) {
         {{latest.problem},
          {solution_label(latest)},
          {latest.case_name},
-         {placement_of(latest) + (latest.cache == "warm" ? ", warm" : "")},
+         {configuration_text(latest) + (latest.cache == "warm" ? ", warm" : "")},
          {std::to_string(one.points.size())},
          {seconds_text(one.points.back().seconds), Tone::bold},
          {one.points.size() > 2 ? fmt::format("{:.1f}%", 100 * one.noise) : "", Tone::dim},

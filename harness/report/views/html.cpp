@@ -59,11 +59,11 @@ std::string failures_html(const std::vector<ResultGroup>& problems, const Subjec
       const std::size_t shown =
           subject.is_verbose
               ? faults.size()
-              : std::min(faults.size(), subject.report.ranking ? 1 : most_failures_of_one);
+              : std::min(faults.size(), subject.report.leaderboard ? 1 : most_failures_of_one);
       for (std::size_t i = 0; i < shown; ++i)
         html +=
             html_details(failure_title(*faults[i]), html_block(failure_details(*faults[i], true)),
-                         i == 0 && faults[i]->can_fail_run && !subject.report.ranking);
+                         i == 0 && faults[i]->can_fail_run && !subject.report.leaderboard);
       if (shown < faults.size())
         html += html_paragraph(
             fmt::format("{} failed {} more.", faults[0]->solution, faults.size() - shown));
@@ -90,7 +90,7 @@ std::string trends_html(std::span<const Series> all) {
                                                         solution_label(latest), latest.case_name));
     for (const Shift& shift : one->shifts)
       charts += html_paragraph(shift_cell(*one, shift).text, shift_cell(*one, shift).tone);
-    charts += html_paragraph(one->machine + ", " + placement_of(latest)) + "</div>\n";
+    charts += html_paragraph(one->machine + ", " + configuration_text(latest)) + "</div>\n";
   }
   return side_by_side(charts) + html_details("Every series", html_table(series_grid(all)));
 }
@@ -116,16 +116,17 @@ std::string as_html(const Subject& subject) {
                         paragraphs(gate->notes, Tone::warning) +
                         inline_svg(change_chart(*gate), "Change in time, with intervals")});
   }
-  if (const auto& ranking = report.ranking) {
-    parts.push_back({"Leaderboard",
-                     html_table(ranked_grid(*ranking)) + paragraphs(ranking_lines(*ranking)) +
-                         inline_svg(leaderboard_chart(*ranking),
-                                    "Speed-up over " + ranking->anchor + ", with 95% intervals")});
-    parts.push_back({"Unranked", html_table(unranked_grid(*ranking))});
+  if (const auto& leaderboard = report.leaderboard) {
+    parts.push_back(
+        {"Leaderboard",
+         html_table(ranked_grid(*leaderboard)) + paragraphs(leaderboard_lines(*leaderboard)) +
+             inline_svg(leaderboard_chart(*leaderboard),
+                        "Speed-up over " + leaderboard->baseline + ", with 95% intervals")});
+    parts.push_back({"Unranked", html_table(unranked_grid(*leaderboard))});
   }
   parts.push_back({"Failures", failures_html(problems, subject)});
   for (const ResultGroup& problem : problems) {
-    parts.push_back({problem[0]->problem, report.ranking
+    parts.push_back({problem[0]->problem, report.leaderboard
                                               ? html_details("Every entry on every timed case",
                                                              html_table(case_grid(problem, false)))
                                               : problem_html(problem, subject)});

@@ -37,7 +37,7 @@ TestSuite suite_of_results(const ResultGroup& results, bool has_failed) {
   for (const Result* result : results) {
     const bool fails = has_failed && is_fault(result->verdict()) && result->can_fail_run;
     suite.add(result->problem + "." + solution_label(*result),
-              result->case_name + ", " + placement_of(*result),
+              result->case_name + ", " + configuration_text(*result),
               result->time ? result->time->seconds.median : 0,
               fails             ? "failure"
               : result->failure ? "skipped"
@@ -57,14 +57,15 @@ TestSuite suite_of_gate(const Comparisons& comparisons) {
         one.ratio ? fmt::format(": {} ({} to {})", change_text(one.ratio->median),
                                 change_text(one.ratio->low), change_text(one.ratio->high))
                   : "";
-    suite.add(fmt::format("gate.{}.{}", one.problem,
-                          one.new_solution.empty() ? one.old_solution : one.new_solution),
-              one.case_name + ", " + placement_of({.threads = one.threads, .ranks = one.ranks}),
-              one.new_s,
-              fails_gate(one, comparisons)    ? "failure"
-              : one.outcome == Change::unsure ? "skipped"
-                                              : "",
-              to_string(one.outcome) + change, one.note);
+    suite.add(
+        fmt::format("gate.{}.{}", one.problem,
+                    one.new_solution.empty() ? one.old_solution : one.new_solution),
+        one.case_name + ", " + configuration_text({.threads = one.threads, .ranks = one.ranks}),
+        one.new_s,
+        fails_gate(one, comparisons)    ? "failure"
+        : one.outcome == Change::unsure ? "skipped"
+                                        : "",
+        to_string(one.outcome) + change, one.note);
   }
   return suite;
 }

@@ -8,19 +8,19 @@
 
 namespace kj {
 
-std::string ranking_tally(const Ranking& ranking) {
-  const auto unranked = std::ranges::count(ranking.placings, 0, &Placing::rank);
-  const auto ranked = std::ssize(ranking.placings) - unranked;
-  return fmt::format("{}: {} ranked, {} unranked", ranking.problem, ranked, unranked);
+std::string leaderboard_tally(const Leaderboard& leaderboard) {
+  const auto unranked = std::ranges::count(leaderboard.standings, 0, &Standing::place);
+  const auto ranked = std::ssize(leaderboard.standings) - unranked;
+  return fmt::format("{}: {} ranked, {} unranked", leaderboard.problem, ranked, unranked);
 }
 
-Grid ranked_grid(const Ranking& ranking) {
+Grid ranked_grid(const Leaderboard& leaderboard) {
   Grid grid{{">rank", "entry", ">speed-up", ">95% interval", ">time", ">roofline", ">memory",
              ">prepare", "timed"}};
-  for (const Placing& one : ranking.placings) {
-    if (one.rank == 0) continue;
+  for (const Standing& one : leaderboard.standings) {
+    if (one.place == 0) continue;
     grid.rows.push_back(
-        {{std::to_string(one.rank), one.rank == 1 ? Tone::good : Tone::plain},
+        {{std::to_string(one.place), one.place == 1 ? Tone::good : Tone::plain},
          {one.name},
          {times_text(one.speedup.median), Tone::bold},
          {times_text(one.speedup.low) + " to " + times_text(one.speedup.high), Tone::dim},
@@ -33,11 +33,11 @@ Grid ranked_grid(const Ranking& ranking) {
   return grid;
 }
 
-Grid unranked_grid(const Ranking& ranking) {
+Grid unranked_grid(const Leaderboard& leaderboard) {
   constexpr std::size_t most_reason_bytes = 240;
   Grid grid{{"unranked", ">passed", "why"}};
-  for (const Placing& one : ranking.placings) {
-    if (one.rank == 0)
+  for (const Standing& one : leaderboard.standings) {
+    if (one.place == 0)
       grid.rows.push_back({{one.name},
                            {fmt::format("{} of {}", one.passed, one.required)},
                            {one.reason.substr(0, most_reason_bytes), Tone::warning}});
@@ -45,24 +45,24 @@ Grid unranked_grid(const Ranking& ranking) {
   return grid;
 }
 
-Words ranking_lines(const Ranking& ranking) {
+Words leaderboard_lines(const Leaderboard& leaderboard) {
   Words shares;
-  for (const FastShare& fast : ranking.fast_p)
+  for (const FastShare& fast : leaderboard.fast_p)
     shares.push_back(fmt::format("fast_{:g} {:.0f}%", fast.p, 100 * fast.share));
-  Words lines{fmt::format("Speed-ups are over {}, as geometric means over {}.", ranking.anchor,
-                          join(ranking.cases, ", ")),
+  Words lines{fmt::format("Speed-ups are over {}, as geometric means over {}.",
+                          leaderboard.baseline, join(leaderboard.cases, ", ")),
               "An entry's rank is 1 plus the number that are significantly faster.",
               "Correct, and more than p times as fast: " + join(shares, ", ")};
-  lines.insert(lines.end(), ranking.notes.begin(), ranking.notes.end());
+  lines.insert(lines.end(), leaderboard.notes.begin(), leaderboard.notes.end());
   return lines;
 }
 
-std::string render_ranking(const Ranking& ranking, bool color) {
+std::string render_leaderboard(const Leaderboard& leaderboard, bool color) {
   std::string text = "\n";
-  for (const Grid& grid : {ranked_grid(ranking), unranked_grid(ranking)}) {
+  for (const Grid& grid : {ranked_grid(leaderboard), unranked_grid(leaderboard)}) {
     if (!grid.rows.empty()) text += terminal_table(grid, color) + "\n";
   }
-  for (const std::string& line : ranking_lines(ranking))
+  for (const std::string& line : leaderboard_lines(leaderboard))
     text += paint(line, Tone::dim, color) + "\n";
   return text;
 }

@@ -7,14 +7,14 @@
 namespace kj {
 
 /// "argmin: 12 ranked, 3 unranked"
-std::string ranking_tally(const Ranking& ranking);
+std::string leaderboard_tally(const Leaderboard& leaderboard);
 
-Grid ranked_grid(const Ranking& ranking);
-Grid unranked_grid(const Ranking& ranking);
+Grid ranked_grid(const Leaderboard& leaderboard);
+Grid unranked_grid(const Leaderboard& leaderboard);
 
 /// What the figures mean, fast_p, and the notes.
-Words ranking_lines(const Ranking& ranking);
+Words leaderboard_lines(const Leaderboard& leaderboard);
 
-std::string render_ranking(const Ranking& ranking, bool color);
+std::string render_leaderboard(const Leaderboard& leaderboard, bool color);
 
 }  // namespace kj

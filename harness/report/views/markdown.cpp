@@ -78,15 +78,15 @@ std::string as_markdown(const Subject& subject) {
     page.table(comparison_grid(*report.comparisons, subject.is_verbose));
     page.lines(report.comparisons->notes);
   }
-  if (report.ranking) {
-    page.table(ranked_grid(*report.ranking));
-    page.table(unranked_grid(*report.ranking));
-    page.lines(ranking_lines(*report.ranking));
+  if (report.leaderboard) {
+    page.table(ranked_grid(*report.leaderboard));
+    page.table(unranked_grid(*report.leaderboard));
+    page.lines(leaderboard_lines(*report.leaderboard));
   }
   const std::vector<ResultGroup> problems = group_by(group_of(report.results), &Result::problem);
   add_markdown_failures(page, problems, subject.is_verbose);
   for (const ResultGroup& problem :
-       report.comparisons || report.ranking ? std::vector<ResultGroup>{} : problems) {
+       report.comparisons || report.leaderboard ? std::vector<ResultGroup>{} : problems) {
     page.heading(problem[0]->problem + ", " + conditions_text(problem));
     page.table(verdict_grid(problem));
     page.table(mean_grid(problem));

@@ -41,8 +41,8 @@ double over_fastest_peer(const Result& result, const ResultGroup& others) {
 std::string times_if_any(double ratio) { return ratio > 0 ? times_text(ratio) : ""; }
 
 std::vector<Cell> case_row(const Result& result, const ResultGroup& others, const std::string& name,
-                           const std::string& placement) {
-  std::vector<Cell> row{{name}, {placement}, {solution_label(result)}, verdict_cell(result)};
+                           const std::string& configuration) {
+  std::vector<Cell> row{{name}, {configuration}, {solution_label(result)}, verdict_cell(result)};
   if (!result.time) return row;
   const Estimate& time = result.time->seconds;
   const Estimate* ratio = result.speedup ? &result.speedup->ratio : nullptr;
@@ -75,7 +75,7 @@ ResultGroup group_of(std::span<const Result> results) {
   return group;
 }
 
-std::string placement_of(const Result& result) {
+std::string configuration_text(const Result& result) {
   return (result.ranks > 1 ? counted(result.ranks, "rank") + " x " : "") +
          counted(result.threads, "thread");
 }
@@ -98,8 +98,8 @@ Cell verdict_cell(const Result& result) {
 
 std::string conditions_text(const ResultGroup& results) {
   Words facts;
-  for (const ResultGroup& group : group_by(results, placement_of))
-    facts.push_back(placement_of(*group[0]));
+  for (const ResultGroup& group : group_by(results, configuration_text))
+    facts.push_back(configuration_text(*group[0]));
   if (std::ranges::any_of(results, [](const Result* result) { return result->time.has_value(); }) &&
       !results[0]->cache.empty())
     facts.push_back(results[0]->cache + " caches");
@@ -142,7 +142,7 @@ Grid verdict_grid(const ResultGroup& results) {
 
 Grid case_grid(const ResultGroup& results, bool is_verbose) {
   const std::vector<ResultGroup> cases = group_by(results, &Result::case_name);
-  const bool placements_differ = group_by(results, placement_of).size() > 1;
+  const bool configurations_differ = group_by(results, configuration_text).size() > 1;
   Grid grid{{"case", "on", "solution", "verdict", ">time", ">95% interval", ">speed-up",
              ">over peer", ">roofline", "bound", ">host time", ">sent/rank", ">messages"}};
   for (const ResultGroup& group : cases) {
@@ -154,7 +154,7 @@ Grid case_grid(const ResultGroup& results, bool is_verbose) {
       // The verdicts above have said why a solution was skipped.
       if (is_timed && !is_verbose && result->verdict() == Verdict::skipped) continue;
       grid.rows.push_back(case_row(*result, group, std::exchange(name, ""),
-                                   placements_differ ? placement_of(*result) : ""));
+                                   configurations_differ ? configuration_text(*result) : ""));
     }
   }
   return grid;
@@ -174,7 +174,7 @@ std::vector<Means> means_of(const ResultGroup& results) {
   std::erase_if(timed, [](const Result* result) { return !result->time; });
   std::vector<Means> means;
   for (const ResultGroup& group :
-       group_by(timed, [](const Result& one) { return one.solution + placement_of(one); })) {
+       group_by(timed, [](const Result& one) { return one.solution + configuration_text(one); })) {
     std::vector<double> speedups, over_peers;
     for (const Result* result : group) {
       speedups.push_back(result->speedup ? result->speedup->ratio.median : 0);
@@ -190,12 +190,12 @@ std::vector<Means> means_of(const ResultGroup& results) {
 
 Grid mean_grid(const ResultGroup& results) {
   const std::vector<Means> means = means_of(results);
-  const bool placements_differ = group_by(results, placement_of).size() > 1;
+  const bool configurations_differ = group_by(results, configuration_text).size() > 1;
   Grid grid{{"geometric mean", "on", ">cases", ">speed-up", ">over peer", ">roofline", ""}};
   if (std::ranges::all_of(means, [](const Means& one) { return one.cases < 2; })) return grid;
   for (const Means& one : means) {
     grid.rows.push_back({{solution_label(*one.solution)},
-                         {placements_differ ? placement_of(*one.solution) : ""},
+                         {configurations_differ ? configuration_text(*one.solution) : ""},
                          {std::to_string(one.cases)},
                          {times_if_any(one.speedup), Tone::bold},
                          {times_if_any(one.over_peer)},
@@ -239,7 +239,7 @@ std::vector<ResultGroup> faults_by_solution(const ResultGroup& results) {
 std::string failure_title(const Result& result) {
   return fmt::format("{}: {} on {}, case {}, {}", to_string(result.verdict()),
                      solution_label(result), result.problem, result.case_name,
-                     placement_of(result));
+                     configuration_text(result));
 }
 
 std::string failure_details(const Result& result, bool is_verbose, const std::string& indent) {
@@ -272,7 +272,7 @@ Words rule_lines(const Report& report) {
   Words lines;
   if (report.scope) lines.push_back("Scope: " + scope_text(*report.scope));
   if (!report.precision.empty()) lines.push_back("Bounds widened for " + report.precision);
-  if (report.sandbox || report.ranking)
+  if (report.sandbox || report.leaderboard)
     lines.push_back("Sandbox: " + describe_sandbox(report.sandbox.get()));
   return lines;
 }

@@ -32,7 +32,7 @@ std::vector<ResultGroup> group_by(const ResultGroup& results, Key key) {
 }
 
 /// "2 threads", or "2 ranks x 1 thread"
-std::string placement_of(const Result& result);
+std::string configuration_text(const Result& result);
 /// "cpu", or "cub [cuda]"
 std::string solution_label(const Result& result);
 /// "2.50x"
@@ -40,7 +40,7 @@ std::string times_text(double ratio);
 /// "83%"
 std::string share_text(double share);
 
-/// The placements and the cache rule of one problem's results.
+/// The configurations and the cache rule of one problem's results.
 std::string conditions_text(const ResultGroup& results);
 
 /// A row for each solution of one problem.

@@ -27,7 +27,7 @@ std::string render_failure(const Result& result, TerminalStyle style) {
   text += result.failure->at_load
               ? "\n"
               : fmt::format(" on case {}, {}\n", paint(result.case_name, Tone::bold, style.color),
-                            placement_of(result));
+                            configuration_text(result));
   return text + failure_details(result, style.verbose, "    ");
 }
 

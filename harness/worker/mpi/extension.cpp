@@ -16,7 +16,7 @@ namespace {
 
 // MPI's own way to end would have the launcher kill the agents before they could say why.
 [[noreturn]] void die_saying(const std::string& words) {
-  auto& text = own_board().last_words;
+  auto& text = own_counters().last_words;
   words.copy(text.data(), text.size() - 1);
   std::fflush(nullptr);
   _exit(1);
@@ -26,7 +26,7 @@ void on_error(MPI_Comm* /*comm*/, int* code, ...) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   PMPI_Error_string(*code, text.data(), &length);
-  const std::string call = own_board().call.data();
+  const std::string call = own_counters().call.data();
   die_saying((call.empty() ? "an MPI call" : call) + " failed with " + text.data());
 }
 
@@ -89,13 +89,13 @@ class Rank final : public Extension {
     if (request.step != Step::load && request.step != Step::prepare && request.step != Step::run &&
         request.step != Step::release)
       return;
-    own_board().has_returned = 1;
+    own_counters().has_returned = 1;
     PMPI_Barrier(own_);
   }
 
  private:
   void start() {
-    own_board().is_starting = 1;
+    own_counters().is_starting = 1;
     int provided = 0;
     PMPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     const bool is_confined = !variable(seal_variable).empty();
@@ -111,7 +111,7 @@ class Rank final : public Extension {
     PMPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
     PMPI_Comm_dup(MPI_COMM_WORLD, &own_);
     if (is_confined) leave_the_launcher(own_, rank_, ranks_, to_launcher);
-    own_board().is_starting = 0;
+    own_counters().is_starting = 0;
   }
 
   int rank_ = 0;
@@ -121,12 +121,12 @@ class Rank final : public Extension {
 
 }  // namespace
 
-Board& own_board() {
+MpiCounters& own_counters() {
   static const Mapping memory = [] {
     const Descriptor file(memory_descriptor);
-    return Mapping(file.get(), sizeof(Board), PROT_READ | PROT_WRITE);
+    return Mapping(file.get(), sizeof(MpiCounters), PROT_READ | PROT_WRITE);
   }();
-  return *reinterpret_cast<Board*>(memory.data());
+  return *reinterpret_cast<MpiCounters*>(memory.data());
 }
 
 }  // namespace kj::ranks
@@ -149,6 +149,6 @@ int MPI_Finalize() { return MPI_SUCCESS; }
 
 /// For kjudge_ranks.py: names the call that the rank is in, or none.
 extern "C" KJ_EXPORT void kj_note_call(const char* name) {
-  auto& call = kj::ranks::own_board().call;
+  auto& call = kj::ranks::own_counters().call;
   std::snprintf(call.data(), call.size(), "%s", name);
 }

@@ -7,7 +7,7 @@
 
 namespace kj::ranks {
 
-struct Board {
+struct MpiCounters {
   using Name = std::array<char, 64>;
 
   std::int32_t is_starting;   ///< In the harness's own MPI_Init.
@@ -22,7 +22,7 @@ struct Board {
   std::array<char, 512> last_words;  ///< Why the worker ended itself.
 };
 
-/// In a worker: its board.
-Board& own_board();
+/// In a worker: its counters.
+MpiCounters& own_counters();
 
 }  // namespace kj::ranks

@@ -22,8 +22,8 @@ inline std::int64_t bytes_of(int count, MPI_Datatype type) {
 }
 
 inline void add_message(std::int64_t bytes) {
-  own_board().bytes_sent += bytes;
-  ++own_board().messages_sent;
+  own_counters().bytes_sent += bytes;
+  ++own_counters().messages_sent;
 }
 
 /// The ranks that one can address through a communicator.

@@ -1,4 +1,4 @@
-// MPI's profiling interface: these stand in for the library's functions, note on the board which
+// MPI's profiling interface: these stand in for the library's functions, note on the counters which
 // one the rank is in and what it sends, and call the library by its PMPI_ names.
 #include <boost/preprocessor/repetition.hpp>
 #include <string_view>
@@ -8,25 +8,25 @@
 
 namespace {
 
-using kj::ranks::Board;
-using kj::ranks::own_board;
+using kj::ranks::MpiCounters;
+using kj::ranks::own_counters;
 
 class Inside {
  public:
-  explicit Inside(const Board::Name& name) { own_board().call = name; }
+  explicit Inside(const MpiCounters::Name& name) { own_counters().call = name; }
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
-  ~Inside() { own_board().call[0] = '\0'; }
+  ~Inside() { own_counters().call[0] = '\0'; }
 };
 
 // Ranks that disagree about the collectives need not hang, so the judge compares their lists.
 void list_collective(MPI_Comm comm) {
   if (comm != MPI_COMM_WORLD) return;
-  Board& board = own_board();
-  ++board.collectives;
-  board.last_collective = board.call;
-  for (const char letter : std::string_view(board.call.data()))
-    board.collectives_hash = (board.collectives_hash + letter) * 0x9e3779b97f4a7c15;
+  MpiCounters& counters = own_counters();
+  ++counters.collectives;
+  counters.last_collective = counters.call;
+  for (const char letter : std::string_view(counters.call.data()))
+    counters.collectives_hash = (counters.collectives_hash + letter) * 0x9e3779b97f4a7c15;
 }
 
 template <class... T>

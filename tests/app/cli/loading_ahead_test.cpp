@@ -74,16 +74,16 @@ TEST_F(LoadingAhead, AUsersSolutionWaitsUntilItIsWanted) {
 TEST_F(LoadingAhead, TheNextProblemsInterpreterIsStoppedAndThenHandedOver) {
   SKIP_WITHOUT("torch");
   plan({"argmin", "mvn_log_prob"}, "torch_eager");
-  HeadStart head_start(job, plans);
+  Preloader preloader(job, plans);
   WorkerPool first(job.settings);
-  head_start.move_on(plans[0], first);
-  head_start.finish();
+  preloader.move_on(plans[0], first);
+  preloader.finish();
   const Processes waiting = children();
   ASSERT_EQ(waiting.size(), 1);
   EXPECT_TRUE(is_at_rest(waiting[0]));
 
   WorkerPool second(job.settings);
-  head_start.move_on(plans[1], second);
+  preloader.move_on(plans[1], second);
   EXPECT_EQ(second.get(*plans[1].problem, plans[1].solutions[0], 0)->id(), waiting[0]);
 }
 

@@ -28,7 +28,7 @@ double believed_hold_s(const DeviceTimes& claimed, double hold_limit_s) {
   return within(claimed.held_s, hold_limit_s);
 }
 
-Believed cross_check(const DeviceTimes& claimed, const Witnessed& seen) {
+Believed cross_check(const DeviceTimes& claimed, const Observed& seen) {
   if (!(claimed.events_s >= 0 && claimed.events_s <= seen.seconds * (1 + drift))) {
     throw Failure{Verdict::violation,
                   fmt::format("its events claim {:g} s of a sample that took the judge {:g} s",

@@ -11,7 +11,7 @@ namespace kj::device {
 double hold_limit_s(int calls, bool is_python, bool is_sandboxed);
 
 /// What the judge knows of a run.
-struct Witnessed {
+struct Observed {
   double seconds;
   double hold_limit_s;
   double hand_over_s;  ///< Of a run with no calls, less its hold.
@@ -24,7 +24,7 @@ struct Believed {
 
 /// The events' time, unless the judge saw so much more that the hold and the hand-over cannot
 /// explain it. Throws a Failure, `violation`, for a time that cannot be true.
-Believed cross_check(const DeviceTimes& claimed, const Witnessed& seen);
+Believed cross_check(const DeviceTimes& claimed, const Observed& seen);
 
 /// As much of the hold as can be believed.
 double believed_hold_s(const DeviceTimes& claimed, double hold_limit_s);

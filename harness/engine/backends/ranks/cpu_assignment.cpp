@@ -6,28 +6,28 @@
 
 namespace kj::ranks {
 
-int default_threads(const std::vector<Post>& posts) {
+int default_threads(const std::vector<RankHost>& hosts) {
   int threads = std::numeric_limits<int>::max();
-  for (const Post& post : posts) {
-    const auto sharers = std::ranges::count_if(posts, [&](const Post& other) {
-      return other.machine == post.machine && other.cpus == post.cpus;
+  for (const RankHost& host : hosts) {
+    const auto sharers = std::ranges::count_if(hosts, [&](const RankHost& other) {
+      return other.machine == host.machine && other.cpus == host.cpus;
     });
-    threads = std::min(threads, post.cores / static_cast<int>(sharers));
+    threads = std::min(threads, host.cores / static_cast<int>(sharers));
   }
   return std::max(threads, 1);
 }
 
-std::vector<Place> place_ranks(const std::vector<Post>& posts, int threads) {
+std::vector<CpuAssignment> assign_cpus(const std::vector<RankHost>& hosts, int threads) {
   struct Machine {
     std::map<int, int> uses;
     int ranks = 0;
     bool is_oversubscribed = false;
   };
   std::map<std::string, Machine> machines;
-  std::vector<Place> places;
-  for (const Post& post : posts) {
-    Machine& machine = machines[post.machine];
-    Cpus cpus = post.cpus;
+  std::vector<CpuAssignment> places;
+  for (const RankHost& host : hosts) {
+    Machine& machine = machines[host.machine];
+    Cpus cpus = host.cpus;
     std::ranges::stable_sort(cpus, {}, [&](int cpu) { return machine.uses[cpu]; });
     cpus.resize(std::min<std::size_t>(cpus.size(), threads));
     if (std::ssize(cpus) < threads) machine.is_oversubscribed = true;
@@ -36,9 +36,9 @@ std::vector<Place> place_ranks(const std::vector<Post>& posts, int threads) {
     }
     places.push_back({cpus, machine.ranks++});
   }
-  for (std::size_t rank = 0; rank < posts.size(); ++rank) {
-    places[rank].ranks_on_machine = machines[posts[rank].machine].ranks;
-    places[rank].is_oversubscribed = machines[posts[rank].machine].is_oversubscribed;
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank) {
+    places[rank].ranks_on_machine = machines[hosts[rank].machine].ranks;
+    places[rank].is_oversubscribed = machines[hosts[rank].machine].is_oversubscribed;
   }
   return places;
 }

@@ -9,15 +9,15 @@
 namespace kj::ranks {
 
 /// Where one agent finds itself.
-struct Post {
-  std::string host{};
+struct RankHost {
+  std::string name{};
   std::string machine{};     ///< The kernel's boot id: containers on one machine share its CPUs.
   Cpus cpus{};               ///< Those that it may use, best first.
   int cores = 1;             ///< The threads that one process would get there by default.
   std::string rendezvous{};  ///< Where torch.distributed meets if this is rank 0.
 };
 
-struct Place {
+struct CpuAssignment {
   Cpus cpus{};
   int local_rank = 0;  ///< Among the ranks on its machine.
   int ranks_on_machine = 1;
@@ -25,9 +25,9 @@ struct Place {
 };
 
 /// The cores per rank, where they are fewest; at least 1.
-int default_threads(const std::vector<Post>& posts);
+int default_threads(const std::vector<RankHost>& hosts);
 
 /// Each rank in turn takes the best of the CPUs that are least in use.
-std::vector<Place> place_ranks(const std::vector<Post>& posts, int threads);
+std::vector<CpuAssignment> assign_cpus(const std::vector<RankHost>& hosts, int threads);
 
 }  // namespace kj::ranks

@@ -12,7 +12,7 @@
 
 namespace kj::ranks {
 
-/// Holds a team's secret. Open MPI passes on variables with this prefix, and srun passes on all.
+/// Holds a launch's secret. Open MPI passes on variables with this prefix, and srun passes on all.
 inline constexpr const char* secret_variable = "OMPI_KJUDGE_SECRET";
 
 /// Tells an agent its rank, when no launcher does.
@@ -29,7 +29,7 @@ struct Hello {
   int rank = 0;
   std::string nonce{};
   std::string proof{};
-  Post post{};
+  RankHost host{};
 };
 
 /// Shows that `speaker`, "judge" or "agent", knows the secret, without giving it away.
@@ -51,7 +51,7 @@ struct Open {
   std::string hash;
   std::vector<ExpectedTensor> expect;
   int slots;
-  Placement placement;
+  Alignment alignment;
   std::string precision;
 };
 

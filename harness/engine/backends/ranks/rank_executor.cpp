@@ -11,14 +11,15 @@
 
 namespace kj::ranks {
 
-// A team whose workers have loaded one solution.
-struct Crew {
-  Crew(const Problem& problem, const Solution& solution, const Settings& settings)
-      : team(settings, needs_mpi(solution, settings)),
-        places(place_ranks(usable_posts(team.posts(), settings), settings.threads)) {
-    if (device::needs_gpu_alone(solution.environment)) gpu_use.emplace([this] { team.disband(); });
-    team.ask([&](int rank) {
-      const Place& place = places[rank];
+// A launch whose workers have loaded one solution.
+struct LoadedRanks {
+  LoadedRanks(const Problem& problem, const Solution& solution, const Settings& settings)
+      : launch(settings, needs_mpi(solution, settings)),
+        places(assign_cpus(usable_hosts(launch.hosts(), settings), settings.threads)) {
+    if (device::needs_gpu_alone(solution.environment))
+      gpu_use.emplace([this] { launch.shut_down(); });
+    launch.ask([&](int rank) {
+      const CpuAssignment& place = places[rank];
       order::Start start{source_of(problem), solution, settings, place.ranks_on_machine};
       start.settings.cpus = place.cpus;
       make_rank(start.solution, settings);
@@ -28,7 +29,7 @@ struct Crew {
                         {"WORLD_SIZE", std::to_string(settings.ranks)},
                         {"LOCAL_RANK", std::to_string(place.local_rank)},
                         {"LOCAL_WORLD_SIZE", std::to_string(place.ranks_on_machine)},
-                        {"KJUDGE_RENDEZVOUS", team.posts()[0].rendezvous}});
+                        {"KJUDGE_RENDEZVOUS", launch.hosts()[0].rendezvous}});
       // A thread that spins would keep another from the CPU that they share. Gloo's threads share
       // one with the thread that waits for the other ranks.
       const bool yields = place.is_oversubscribed || solution.language == Language::python;
@@ -38,21 +39,22 @@ struct Crew {
     });
   }
 
-  Team team;
-  std::vector<Place> places;
+  RankLaunch launch;
+  std::vector<CpuAssignment> places;
   std::optional<device::ExclusiveUse> gpu_use;
 };
 
-// Starting MPI is slow, so a crew serves case after case until it fails or the pool goes.
-class Crews {
+// Starting MPI is slow, so a set of loaded ranks serves case after case until it fails or the pool
+// goes.
+class RankPool {
  public:
-  std::shared_ptr<Crew> get(const Problem& problem, const Solution& solution, WorkerPool::Key key,
-                            const Settings& settings) {
-    std::shared_ptr<Crew>& kept = kept_[key];
-    if (kept && kept->team.is_whole()) return kept;
+  std::shared_ptr<LoadedRanks> get(const Problem& problem, const Solution& solution,
+                                   WorkerPool::Key key, const Settings& settings) {
+    std::shared_ptr<LoadedRanks>& kept = kept_[key];
+    if (kept && kept->launch.is_whole()) return kept;
     if (launch_failure_) throw Failure(*launch_failure_);
     try {
-      kept = std::make_shared<Crew>(problem, solution, settings);
+      kept = std::make_shared<LoadedRanks>(problem, solution, settings);
     } catch (const Failure& failure) {
       // It is not the solution's, and each try could take a minute.
       if (failure.verdict == Verdict::skipped && !failure.at_load) launch_failure_ = failure;
@@ -62,30 +64,30 @@ class Crews {
   }
 
  private:
-  std::map<WorkerPool::Key, std::shared_ptr<Crew>> kept_;
+  std::map<WorkerPool::Key, std::shared_ptr<LoadedRanks>> kept_;
   std::optional<Failure> launch_failure_;
 };
 
 namespace {
 
-class RankContestant final : public Contestant {
+class RankSolution final : public PreparedSolution {
  public:
-  RankContestant(std::shared_ptr<Crew> crew, const ArenaPlan& plan, const Content& content,
-                 bool counts_traffic)
-      : crew_(std::move(crew)),
-        team_(crew_->team),
+  RankSolution(std::shared_ptr<LoadedRanks> loaded, const ExecutorPlan& plan,
+               const Content& content, bool counts_traffic)
+      : loaded_(std::move(loaded)),
+        launch_(loaded_->launch),
         content_(content),
         counts_traffic_(counts_traffic) {
-    for (std::size_t rank = 0; rank < crew_->places.size(); ++rank) {
-      const Place& place = crew_->places[rank];
-      usage_.ranks.push_back({team_.posts()[rank].host, place.cpus, place.is_oversubscribed});
+    for (std::size_t rank = 0; rank < loaded_->places.size(); ++rank) {
+      const CpuAssignment& place = loaded_->places[rank];
+      usage_.ranks.push_back({launch_.hosts()[rank].name, place.cpus, place.is_oversubscribed});
     }
     const Task& task = plan.task;
-    team_.ask_all(
-        order::Open{task.item, task.hash, task.expect, plan.slots, plan.placement, task.precision});
+    launch_.ask_all(
+        order::Open{task.item, task.hash, task.expect, plan.slots, plan.alignment, task.precision});
     try {
-      team_.ask_all(order::SetUp{});
-      team_.ask_all(order::Prepare{});
+      launch_.ask_all(order::SetUp{});
+      launch_.ask_all(order::Prepare{});
     } catch (const Failure&) {
       release();
       throw;
@@ -93,15 +95,15 @@ class RankContestant final : public Contestant {
   }
 
   Sample sample(Batch batch) override {
-    team_.ask_all(order::Ready{
+    launch_.ask_all(order::Ready{
         {content_.label, batch.calls, content_.check_whole, content_.fill, content_.spot_share},
         batch});
     // The ranks start at an agreed time. One that started on hearing would take the judge's CPU
     // before the rest had heard.
     const double sent_s = now_s();
     const double start_s = sent_s + 400e-6 + 30e-6 * static_cast<double>(usage_.ranks.size());
-    const std::vector<Answer> runs = team_.ask([&](int rank) {
-      const bool shares_clock = team_.posts()[rank].machine == machine_;
+    const std::vector<Answer> runs = launch_.ask([&](int rank) {
+      const bool shares_clock = launch_.hosts()[rank].machine == machine_;
       return order::Run{shares_clock ? std::optional(start_s) : std::nullopt, start_s - now_s()};
     });
     const double round_trip_s = now_s() - sent_s;
@@ -115,12 +117,12 @@ class RankContestant final : public Contestant {
     }
     slowest.waited_s = joint_wait_s(waits_s, slowest.seconds);
     if (batch.calls > 0 && !batch.is_cut) note_traffic(runs, batch.total());
-    for (const Answer& checked : team_.ask_all(order::Check{false}))
+    for (const Answer& checked : launch_.ask_all(order::Check{false}))
       slowest.error_ratio = std::max(slowest.error_ratio, checked.sample.error_ratio);
     return slowest;
   }
 
-  void check_whole(int /*calls*/) override { team_.ask_all(order::Check{true}); }
+  void check_whole(int /*calls*/) override { launch_.ask_all(order::Check{true}); }
 
   Usage finish() override {
     release();
@@ -139,47 +141,47 @@ class RankContestant final : public Contestant {
   }
 
   void release() {
-    if (!team_.is_whole()) return;
-    for (const Answer& answer : team_.ask_all(order::Release{})) {
+    if (!launch_.is_whole()) return;
+    for (const Answer& answer : launch_.ask_all(order::Release{})) {
       usage_.prepare_s = std::max(usage_.prepare_s, answer.usage.prepare_s);
       usage_.extra_memory_bytes =
           std::max(usage_.extra_memory_bytes, answer.usage.extra_memory_bytes);
     }
   }
 
-  std::shared_ptr<Crew> crew_;
-  Team& team_;
+  std::shared_ptr<LoadedRanks> loaded_;
+  RankLaunch& launch_;
   const Content& content_;
   bool counts_traffic_;  ///< Else no traffic means only that it did not go through MPI.
   std::string machine_ = machine_id();
   Usage usage_;
 };
 
-class RankArena final : public Arena {
+class RankExecutor final : public Executor {
  public:
-  RankArena(const ArenaPlan& plan, WorkerPool& pool) : plan_(plan), pool_(pool) {
-    if (!pool.crews) pool.crews = std::make_shared<Crews>();
+  RankExecutor(const ExecutorPlan& plan, WorkerPool& pool) : plan_(plan), pool_(pool) {
+    if (!pool.crews) pool.crews = std::make_shared<RankPool>();
   }
 
   void load(const Content& content) override { content_ = content; }
 
-  std::unique_ptr<Contestant> enter(const Solution& solution, int worker) override {
-    return std::make_unique<RankContestant>(
+  std::unique_ptr<PreparedSolution> enter(const Solution& solution, int worker) override {
+    return std::make_unique<RankSolution>(
         pool_.crews->get(*plan_.task.problem, solution, pool_.key_of(solution, worker),
                          pool_.settings()),
         plan_, content_, solution.language != Language::python && solution.device == "cpu");
   }
 
  private:
-  ArenaPlan plan_;
+  ExecutorPlan plan_;
   WorkerPool& pool_;
   Content content_;
 };
 
 }  // namespace
 
-std::unique_ptr<Arena> make_rank_arena(const ArenaPlan& plan, WorkerPool& pool) {
-  return std::make_unique<RankArena>(plan, pool);
+std::unique_ptr<Executor> make_rank_executor(const ExecutorPlan& plan, WorkerPool& pool) {
+  return std::make_unique<RankExecutor>(plan, pool);
 }
 
 }  // namespace kj::ranks

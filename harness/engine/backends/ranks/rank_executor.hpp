@@ -1,11 +1,11 @@
-// The arena for distributed problems. It holds no tensors: each rank's agent makes and checks its
-// own slices.
+// The executor for distributed problems. It holds no tensors: each rank's agent makes and checks
+// its own slices.
 #pragma once
 
 #include "engine/execution/backend.hpp"
 
 namespace kj::ranks {
 
-std::unique_ptr<Arena> make_rank_arena(const ArenaPlan& plan, WorkerPool& pool);
+std::unique_ptr<Executor> make_rank_executor(const ExecutorPlan& plan, WorkerPool& pool);
 
 }  // namespace kj::ranks

@@ -19,10 +19,10 @@ namespace {
 
 constexpr double least_launch_timeout_s = 60;
 // How long the others get to answer once a rank that they may be waiting for has failed. While its
-// worker lives, their answers can still save the team.
+// worker lives, their answers can still save the launch.
 constexpr double grace_s = 1;
 constexpr double grace_after_death_s = 0.3;
-constexpr double disband_timeout_s = 3;
+constexpr double shutdown_timeout_s = 3;
 constexpr std::size_t most_hello_bytes = 1 << 15;
 constexpr std::size_t kept_output_bytes = 4000;
 
@@ -33,7 +33,7 @@ bool couples_ranks(const Order& order) {
          std::holds_alternative<order::Run>(order) || std::holds_alternative<order::Release>(order);
 }
 
-// Each rank of each team takes one.
+// Each rank of each launch takes one.
 void allow_many_descriptors() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
@@ -47,11 +47,11 @@ std::string machine_id() {
   return std::string(trim(read_if_present("/proc/sys/kernel/random/boot_id")));
 }
 
-Team::Team(Settings settings, bool uses_mpi)
+RankLaunch::RankLaunch(Settings settings, bool uses_mpi)
     : settings_(std::move(settings)),
       launcher_files_(temporary_folder()),
       links_(settings_.ranks),
-      posts_(settings_.ranks) {
+      hosts_(settings_.ranks) {
   if (settings_.ranks > 16) allow_many_descriptors();
   const Listener listener(settings_.has_other_hosts());
   const std::string secret = random_token();
@@ -65,12 +65,12 @@ Team::Team(Settings settings, bool uses_mpi)
     admit_agents(listener, secret);
   } catch (...) {
     launcher_->signal_group(SIGTERM);
-    disband();
+    shut_down();
     throw;
   }
 }
 
-void Team::admit_agents(const Listener& listener, const std::string& secret) {
+void RankLaunch::admit_agents(const Listener& listener, const std::string& secret) {
   const double timeout_s = std::max(settings_.timeout_s, least_launch_timeout_s);
   const double deadline_s = now_s() + timeout_s;
   std::vector<Link> callers;
@@ -91,7 +91,7 @@ void Team::admit_agents(const Listener& listener, const std::string& secret) {
   }
 }
 
-void Team::admit(Link& caller, const std::string& secret) {
+void RankLaunch::admit(Link& caller, const std::string& secret) {
   const bool is_open = caller.pull() && caller.held_bytes() <= most_hello_bytes;
   const std::optional<std::string> message = caller.take();
   if (is_open && !message) return;
@@ -109,17 +109,17 @@ void Team::admit(Link& caller, const std::string& secret) {
   }
   if (!link.send(proof_of(secret, "judge", *hello))) return;
   links_[hello->rank] = std::move(link);
-  posts_[hello->rank] = hello->post;
+  hosts_[hello->rank] = hello->host;
 }
 
-Failure Team::launch_failure(const std::string& what) const {
+Failure RankLaunch::launch_failure(const std::string& what) const {
   return {Verdict::skipped,
           fmt::format("cannot start {}: {}{}", counted(settings_.ranks, "rank"), what,
                       gist_of(launcher_output_)),
           launcher_output_};
 }
 
-std::vector<Answer> Team::ask(const std::function<Order(int rank)>& order_for) {
+std::vector<Answer> RankLaunch::ask(const std::function<Order(int rank)>& order_for) {
   Replies replies{std::vector<std::optional<Answer>>(links_.size())};
   bool is_coupled = false;
   for (int rank = 0; rank < settings_.ranks; ++rank) {
@@ -129,11 +129,11 @@ std::vector<Answer> Team::ask(const std::function<Order(int rank)>& order_for) {
   }
   gather(replies, is_coupled);
 
-  Words hosts;
-  for (const Post& post : posts_) {
-    if (settings_.has_other_hosts()) hosts.push_back(post.host);
+  Words names;
+  for (const RankHost& host : hosts_) {
+    if (settings_.has_other_hosts()) names.push_back(host.name);
   }
-  std::optional<Failure> failure = blame(replies, hosts);
+  std::optional<Failure> failure = blame(replies, names);
   std::vector<Answer> answers;
   for (std::optional<Answer>& answer : replies.answers) {
     if (answer && (!failure || answer->has_worker)) answers.push_back(std::move(*answer));
@@ -146,12 +146,12 @@ std::vector<Answer> Team::ask(const std::function<Order(int rank)>& order_for) {
       failure->output = launcher_output_;
       launcher_->signal_group(SIGTERM);
     }
-    disband();
+    shut_down();
   }
   throw Failure(*failure);
 }
 
-void Team::gather(Replies& replies, bool is_coupled) {
+void RankLaunch::gather(Replies& replies, bool is_coupled) {
   std::vector<double> heard_s(links_.size(), now_s());
   double deadline_s = HUGE_VAL;
   for (int waiting = settings_.ranks;
@@ -185,7 +185,7 @@ void Team::gather(Replies& replies, bool is_coupled) {
   }
 }
 
-std::vector<bool> Team::await(const std::vector<int>& descriptors) {
+std::vector<bool> RankLaunch::await(const std::vector<int>& descriptors) {
   std::vector<pollfd> sources(descriptors.size() + 1, {launcher_->output(), POLLIN, 0});
   for (std::size_t i = 0; i < descriptors.size(); ++i) sources[i].fd = descriptors[i];
   poll(sources.data(), sources.size(), launcher_->output() < 0 ? 5 : 200);
@@ -202,10 +202,10 @@ std::vector<bool> Team::await(const std::vector<int>& descriptors) {
 }
 
 // An agent that is hung up on clears its host and exits, and then so does the launcher.
-void Team::disband() {
+void RankLaunch::shut_down() {
   if (!launcher_) return;
   for (const Link& link : links_) link.hang_up();
-  for (const double deadline_s = now_s() + disband_timeout_s; now_s() < deadline_s;) {
+  for (const double deadline_s = now_s() + shutdown_timeout_s; now_s() < deadline_s;) {
     std::erase_if(links_, [](Link& link) { return !link || !link.pull(); });
     if (links_.empty() && launcher_->ending()) break;
     std::vector<int> descriptors(links_.size());

@@ -12,16 +12,16 @@
 
 namespace kj::ranks {
 
-class Team {
+class RankLaunch {
  public:
   /// Waits for `settings.ranks` agents. Throws a Failure, `skipped`, if they do not come.
-  explicit Team(Settings settings, bool uses_mpi = true);
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
-  ~Team() { disband(); }
+  explicit RankLaunch(Settings settings, bool uses_mpi = true);
+  RankLaunch(const RankLaunch&) = delete;
+  RankLaunch& operator=(const RankLaunch&) = delete;
+  ~RankLaunch() { shut_down(); }
 
   /// By rank.
-  [[nodiscard]] const std::vector<Post>& posts() const { return posts_; }
+  [[nodiscard]] const std::vector<RankHost>& hosts() const { return hosts_; }
   /// False once a failure has left the ranks out of step. Their processes are gone by then.
   [[nodiscard]] bool is_whole() const { return launcher_.has_value(); }
 
@@ -31,7 +31,7 @@ class Team {
     return ask([&](int) { return order; });
   }
   /// Ends its processes.
-  void disband();
+  void shut_down();
 
  private:
   void admit_agents(const Listener& listener, const std::string& secret);
@@ -47,7 +47,7 @@ class Team {
   std::optional<Process> launcher_;
   std::string launcher_output_;
   std::vector<Link> links_;
-  std::vector<Post> posts_;
+  std::vector<RankHost> hosts_;
 };
 
 /// The boot id of this machine.
