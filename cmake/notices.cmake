@@ -15,7 +15,7 @@ endfunction()
 # scripts/wheel.sh holds every library that it bundles to these names.
 foreach(kjudge_notice benchmark=libbenchmark-dev boost=libboost1*-dev crypto=libssl-dev dlpack=libdlpack-dev
         fftw3=libfftw3-dev fmt=libfmt-dev gomp=libgomp1 hwy=libhwy-dev nlohmann-json=nlohmann-json3-dev
-        seccomp=libseccomp-dev simdjson=libsimdjson-dev re2=libre2-dev absl=libabsl-dev archive=libarchive-dev
+        seccomp=libseccomp-dev re2=libre2-dev absl=libabsl-dev archive=libarchive-dev
         acl=libacl1 bz2=libbz2-1.0 lz4=liblz4-1 lzma=liblzma5 nettle=nettle-dev z=zlib1g zstd=libzstd1)
   string(REPLACE = ";" kjudge_notice "${kjudge_notice}")
   list(POP_FRONT kjudge_notice kjudge_name kjudge_package)

@@ -13,6 +13,13 @@ target_link_libraries(kjudge_sdk PUBLIC kjudge_headers Threads::Threads PRIVATE 
 kjudge_join_folders(kjudge_sdk)
 set_target_properties(kjudge_sdk PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${KJUDGE_LIB_DIR}")
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.[ch]pp *.[ch] *.cu *.cuh)
+add_custom_command(OUTPUT layers.checked
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${CMAKE_CURRENT_SOURCE_DIR}" -P "${PROJECT_SOURCE_DIR}/cmake/layers.cmake"
+  COMMAND "${CMAKE_COMMAND}" -E touch layers.checked
+  DEPENDS ${sources} "${PROJECT_SOURCE_DIR}/cmake/layers.cmake" COMMENT "Checking the layers" VERBATIM)
+add_custom_target(kjudge_layers DEPENDS layers.checked)
+
 # A layer is all the sources in its folder and below, but those of its programs.
 function(kjudge_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -33,17 +40,16 @@ endfunction()
 
 kjudge_add_layer(base PUBLIC kjudge_sdk PRIVATE kjudge_highway PkgConfig::re2 OpenSSL::Crypto Boost::headers)
 kjudge_add_layer(model PUBLIC kjudge_base nlohmann_json::nlohmann_json PRIVATE PkgConfig::re2)
-kjudge_add_layer(catalog PUBLIC kjudge_model kjudge_protocol PRIVATE kjudge_archive PkgConfig::re2)
+kjudge_add_layer(catalog PUBLIC kjudge_model kjudge_protocol PRIVATE kjudge_archive PkgConfig::re2 Boost::headers)
 kjudge_add_layer(engine PUBLIC kjudge_catalog PRIVATE OpenSSL::Crypto Boost::headers)
-kjudge_add_layer(report PUBLIC kjudge_model)
-kjudge_add_layer(app PUBLIC kjudge_engine kjudge_report)
-target_link_libraries(kjudge_model PRIVATE kjudge_app simdjson::simdjson)
+kjudge_add_layer(report PUBLIC kjudge_model PRIVATE Boost::headers)
+kjudge_add_layer(app PUBLIC kjudge_engine kjudge_report PRIVATE PkgConfig::re2 Boost::headers)
 target_compile_definitions(kjudge_catalog PRIVATE "KJ_PROCESSOR=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 
 kjudge_add_program(kjudge-rank engine/agent kjudge_engine)
 kjudge_add_program(kjudge app/cli kjudge_app kjudge_highway Boost::program_options benchmark::benchmark)
 add_subdirectory(worker)
-add_dependencies(kjudge kjudge-rank kjudge_mpi kjudge-worker kjudge-confine kjudge_probe kjudge_stamp)
+add_dependencies(kjudge kjudge_layers kjudge-rank kjudge_mpi kjudge-worker kjudge-confine kjudge_probe kjudge_stamp)
 
 file(GLOB templates CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/templates/*/*")
 foreach(template IN LISTS templates)

@@ -5,7 +5,7 @@
 build_packages=(
   g++ cmake make ninja-build pkg-config procps
   libbenchmark-dev libboost-context-dev libboost-program-options-dev libdlpack-dev libfmt-dev
-  libarchive-dev libhwy-dev libre2-dev libseccomp-dev libsimdjson-dev libssl-dev nlohmann-json3-dev
+  libarchive-dev libhwy-dev libre2-dev libseccomp-dev libssl-dev nlohmann-json3-dev
   libfftw3-dev libfftw3-mpi-dev libopenmpi-dev openmpi-bin
   libgtest-dev libvalijson-dev
 )

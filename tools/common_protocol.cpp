@@ -3,9 +3,12 @@
 // starts.
 //
 // Usage: common_protocol PROBLEM FILE. It prints "accepted" if so. It must lie beside kjudge.
+#include <dlfcn.h>
+
 #include <cstdio>
 
 #include "catalog/problems/problems.hpp"
+#include "catalog/problems/solutions.hpp"
 #include "catalog/toolchain/build.hpp"
 #include "catalog/toolchain/mpi.hpp"
 #include "engine/process/worker_binding.hpp"
@@ -41,7 +44,10 @@ bool is_all_close(const Reference& reference, Tensors outputs) {
 
 bool accepts(const Problem& problem, const std::string& file) {
   Solution solution = solution_at(file);
-  build_solution(solution, problem.distribution ? ranks::with_mpi({}) : BuildOptions{});
+  (problem.distribution ? ranks::build_with_mpi : build_solution)(solution, {});
+  if (problem.distribution) ranks::make_rank(solution, {});
+  for (const Library& library : solution.libraries)
+    dlopen(library.path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   const Runner runner = native_runner();
   Reply reply;
   if (solution.unusable ||
@@ -57,7 +63,8 @@ bool accepts(const Problem& problem, const std::string& file) {
     maker.fill(inputs, 1, std::to_string(trial));
     Calls calls(describe_setup(task.item.attrs, inputs, outputs, 1, 1), inputs.base(),
                 outputs.base());
-    if (runner.prepare(calls.all().data(), 1, nullptr) != Status::ok || runner.run(1) != Status::ok)
+    if (runner.prepare(calls.all().data(), 1, nullptr) != Status::ok ||
+        runner.run(0, 1, 1) != Status::ok)
       return false;
     runner.release();
     // The reference comes first in such benchmarks, so it sees the inputs as they were made.

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "base/system/machine.hpp"
+#include "base/system/interrupt.hpp"
 
 namespace kj {
 namespace {
@@ -13,84 +11,87 @@ namespace {
 // one after.
 constexpr std::int64_t small_case_bytes = 4 << 20;
 
-void check_fill(Executor& executor, int calls, const std::string& fill,
-                const std::vector<const Solution*>& solutions, std::vector<Outcome>& outcomes) {
-  executor.load({check_label(fill), calls, true, fill});
-  for (std::size_t i = 0; i < solutions.size(); ++i) {
-    Outcome& outcome = outcomes[i];
-    if (outcome.failure) continue;
-    std::unique_ptr<PreparedSolution> prepared;
-    outcome.attempt([&] {
-      prepared = executor.enter(*solutions[i], 0);
-      outcome.error_ratio = std::max(outcome.error_ratio, prepared->sample({calls}).error_ratio);
-    });
-    outcome.finish(prepared.get());
-    if (outcome.failure && outcome.failure->verdict == Verdict::wrong_answer && !fill.empty()) {
-      outcome.failure->cause += fmt::format(" (on inputs from the fill '{}')", fill);
-    }
-  }
+void check_fill(Executor& executor, int calls, const std::string& fill, const Solution& solution,
+                Outcome& outcome) {
+  std::unique_ptr<PreparedSolution> prepared;
+  outcome.attempt([&] {
+    prepared = executor.enter(solution, 0);
+    outcome.error_ratio = std::max(outcome.error_ratio, prepared->sample({calls}).error_ratio);
+  });
+  outcome.finish(prepared.get());
+  if (outcome.failure && outcome.failure->verdict == Verdict::wrong_answer && !fill.empty())
+    outcome.failure->cause += fmt::format(" (on inputs from the fill '{}')", fill);
 }
 
-bool has_timed_distribution(const Task& task) {
-  const Problem& problem = *task.problem;
-  return task.is_timed() && std::ranges::all_of(task.item.inputs, [&](const Input& input) {
-           return !input.is_given() && (problem.fills.empty() || input.fill == problem.fills[0]);
-         });
+// Each that needs a device alone has a turn of its own, since its worker is slow to start again.
+std::vector<Solutions> turns_of(const std::vector<Solution>& solutions) {
+  std::vector<Solutions> turns(1);
+  for (const Solution& solution : solutions)
+    (solution.is_exclusive ? turns.emplace_back() : turns[0]).push_back(&solution);
+  return turns;
+}
+
+std::optional<Failure> obstacle_to(const Task& task, const Solution& solution,
+                                   const CheckPlan& plan, const Results& results) {
+  if (std::optional<Failure> exclusion = results.exclusion_of(solution)) return exclusion;
+  if (plan.stops_at_first_failure && results.faults_of(solution.name) > 0)
+    return Failure{Verdict::skipped, "not run after its first failure"};
+  if (solution.compiles && !solution.is_named && !task.is_timed())
+    return Failure{Verdict::skipped,
+                   "it compiles for each shape, so it runs only the timed cases (--solution " +
+                       solution.name + " runs all)"};
+  return backend_for(*task.problem, solution.device).obstacle(task, solution, plan.suite);
 }
 
 }  // namespace
 
-Words planted_fills(const Task& task) {
-  return has_timed_distribution(task) ? task.problem->planted_fills : Words{};
-}
-
-std::string timed_fill(const Task& task) {
-  return has_timed_distribution(task) ? task.problem->varied_fill : "";
-}
-
-void Outcome::finish(PreparedSolution* prepared) {
-  if (prepared == nullptr) return;
-  try {
-    const Usage last = prepared->finish();
-    usage = {std::max(usage.prepare_s, last.prepare_s),
-             std::max(usage.extra_memory_bytes, last.extra_memory_bytes), last.ranks};
-  } catch (Failure& caught) {
-    caught.cause = "in kj_release: " + caught.cause;
-    if (!failure || !is_fault(failure->verdict)) failure = caught;
-  }
-}
-
-std::vector<Outcome> check_task(const Task& task, const std::vector<const Solution*>& solutions,
-                                WorkerPool& pool) {
-  std::vector<Outcome> outcomes(solutions.size());
-  Words fills = planted_fills(task);
+std::map<const Solution*, Outcome> check_case(const Task& task, const Solutions& solutions,
+                                              WorkerPool& pool) {
+  std::map<const Solution*, Outcome> outcomes;
+  if (solutions.empty()) return outcomes;
+  Words fills = task.planted_fills();
   fills.insert(fills.begin(), "");
   try {
-    // Each rank's agent asks this of its own host.
-    if (!task.problem->distribution) require_memory(task.needed_bytes());
-    if (solutions.empty()) return outcomes;
+    const Backend& backend = backend_for(*task.problem, solutions[0]->device);
+    backend.require_room(task.needed_bytes());
     const int calls = task.needed_bytes() <= small_case_bytes ? small_case_calls : 1;
-    const std::unique_ptr<Executor> executor = make_executor({task, calls, Alignment::tight}, pool);
-    for (const std::string& fill : fills) {
-      if (std::ranges::all_of(outcomes,
-                              [](const Outcome& outcome) { return outcome.failure.has_value(); }))
-        break;
-      check_fill(*executor, calls, fill, solutions, outcomes);
+    const std::unique_ptr<Executor> executor = backend.open({task, calls, Alignment::tight}, pool);
+    Solutions running = solutions;
+    for (auto fill = fills.begin(); fill != fills.end() && !running.empty(); ++fill) {
+      executor->load({check_label(*fill), calls, true, *fill});
+      for (const Solution* solution : running)
+        check_fill(*executor, calls, *fill, *solution, outcomes[solution]);
+      std::erase_if(running, [&](const Solution* solution) {
+        return outcomes[solution].failure.has_value();
+      });
     }
   } catch (const Failure& common) {
-    for (Outcome& outcome : outcomes) outcome.failure = outcome.failure.value_or(common);
+    for (const Solution* solution : solutions)
+      outcomes[solution].failure = outcomes[solution].failure.value_or(common);
   }
   return outcomes;
 }
 
-void require_memory(std::int64_t bytes) {
-  if (bytes <= small_case_bytes) return;
-  // With a margin for the answers and for the workers themselves.
-  const std::int64_t wanted = bytes + std::min<std::int64_t>(bytes, 256 << 20);
-  if (const std::int64_t available = available_memory_bytes(); wanted > available) {
-    throw Failure{Verdict::skipped, fmt::format("the case needs {} of memory, and {} is available",
-                                                bytes_text(wanted), bytes_text(available))};
+void check(const CheckPlan& plan, WorkerPool& pool, Results& results) {
+  pool.load_ahead(true);
+  for (const Solutions& turn : turns_of(plan.cases.solutions)) {
+    for (const Task& task : plan.cases.tasks) {
+      throw_if_interrupted();
+      if (plan.on_case) plan.on_case(task);
+      std::map<const Solution*, Outcome> outcomes;
+      Solutions entered;
+      for (const Solution* solution : turn) {
+        const std::optional<Failure> obstacle = obstacle_to(task, *solution, plan, results);
+        if (obstacle) outcomes[solution].failure = obstacle;
+        if (!obstacle) entered.push_back(solution);
+      }
+      pool.start_together(*task.problem, entered, 0, 0);
+      outcomes.merge(check_case(task, entered, pool));
+      for (const auto& [solution, outcome] : outcomes)
+        results.record({task, *solution, pool.settings()}, outcome);
+    }
   }
+  pool.load_ahead(false);
 }
 
 }  // namespace kj

@@ -1,46 +1,25 @@
-// Checks solutions on one case, on every element.
+// The engine's entry point for checking: solutions on cases, on every element.
 #pragma once
-
-#include <optional>
-#include <vector>
-
-#include "engine/execution/backend.hpp"
+#include "catalog/selection/plan.hpp"
+#include "engine/process/worker_pool.hpp"
+#include "engine/results.hpp"
 
 namespace kj {
 
 inline constexpr int small_case_calls = 2;
 
-/// What became of one solution on one case.
-struct Outcome {
-  std::optional<Failure> failure{};
-  std::optional<double> error_ratio{};
-  Usage usage{};
-
-  /// Runs `step` unless an earlier one has failed, and keeps the Failure that it throws.
-  template <class Step>
-  void attempt(const Step& step) {
-    try {
-      if (!failure) step();
-    } catch (const Failure& caught) {
-      failure = caught;
-    }
-  }
-
-  /// Ends the prepared solution's work, if it got as far as being one.
-  void finish(PreparedSolution* prepared);
+struct CheckPlan {
+  const ProblemPlan& cases;  ///< With solutions that are built.
+  Suite suite = Suite::quick;
+  bool stops_at_first_failure = false;         ///< Of each solution.
+  std::function<void(const Task&)> on_case{};  ///< Called before each.
 };
 
-/// The fills that a timed case is checked with as well, if its inputs are the timed distribution.
-Words planted_fills(const Task& task);
+/// Records a result for each case and solution, under the pool's settings, as each is finished.
+void check(const CheckPlan& plan, WorkerPool& pool, Results& results);
 
-/// The fill of its timed rounds. Empty for the case's own.
-std::string timed_fill(const Task& task);
-
-/// One outcome for each of `solutions`.
-std::vector<Outcome> check_task(const Task& task, const std::vector<const Solution*>& solutions,
-                                WorkerPool& pool);
-
-/// Throws a Failure, `skipped`, if `bytes` more would not fit in memory.
-void require_memory(std::int64_t bytes);
+/// One case, whatever has become of the solutions on others.
+std::map<const Solution*, Outcome> check_case(const Task& task, const Solutions& solutions,
+                                              WorkerPool& pool);
 
 }  // namespace kj

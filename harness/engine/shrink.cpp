@@ -58,7 +58,7 @@ class Shrinker {
     item.attrs = culprit_.task.stated_attrs;
     if (culprit_.task.problem->distribution) item.ranks = pool_.settings().ranks;
     if (adopt(item)) return true;
-    for (const std::string& fill : planted_fills(culprit_.task)) {
+    for (const std::string& fill : culprit_.task.planted_fills()) {
       for (Input& input : item.inputs) input.fill = fill;
       if (adopt(item)) return true;
     }
@@ -111,7 +111,8 @@ class Shrinker {
   }
 
   Verdict verdict_of(const Task& task, const Solution& solution) {
-    const std::optional<Failure> failure = check_task(task, {&solution}, pool_)[0].failure;
+    const std::optional<Failure> failure =
+        check_case(task, {&solution}, pool_).at(&solution).failure;
     return failure ? failure->verdict : Verdict::pass;
   }
 

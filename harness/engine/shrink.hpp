@@ -5,6 +5,7 @@
 
 #include "engine/process/worker_pool.hpp"
 #include "model/types/scope.hpp"
+#include "model/types/task.hpp"
 
 namespace kj {
 

@@ -10,7 +10,7 @@ endfunction()
 
 add_library(kjudge_protocol STATIC protocol.cpp calls.cpp native_runner.cpp)
 target_include_directories(kjudge_protocol PUBLIC ..)
-target_link_libraries(kjudge_protocol PUBLIC kjudge_headers ${CMAKE_DL_LIBS})
+target_link_libraries(kjudge_protocol PUBLIC kjudge_headers ${CMAKE_DL_LIBS} PRIVATE Boost::headers)
 
 add_library(kjudge_worker SHARED serve.cpp containment.cpp load_log.cpp)
 target_link_libraries(kjudge_worker PRIVATE kjudge_protocol PkgConfig::seccomp)

@@ -5,74 +5,16 @@
 
 #include <cstring>
 
+#include "base/system/wire.hpp"
+
 namespace kj {
 namespace {
 
 constexpr std::size_t most_files = 4;
 
-// Both ends are the same build on the same machine, so numbers travel as their bytes. One list of
-// fields for each type serves both directions.
-template <bool reading>
-struct Archive {
-  std::byte* at = nullptr;
-  std::vector<std::byte> written{};
-
-  template <class... T>
-  void fields(T&... values) {
-    (field(values), ...);
-  }
-
-  template <class T>
-    requires std::is_scalar_v<T>
-  void field(T& value) {
-    if constexpr (reading) {
-      std::memcpy(&value, std::exchange(at, at + sizeof value), sizeof value);
-    } else {
-      written.resize(written.size() + sizeof value);
-      std::memcpy(&written[written.size() - sizeof value], &value, sizeof value);
-    }
-  }
-
-  template <class List>
-    requires requires(List list) { list.resize(0); }
-  void field(List& list) {
-    std::size_t size = list.size();
-    field(size);
-    list.resize(size);
-    for (auto& item : list) field(item);
-  }
-
-  void field(std::pair<std::string, AttrValue>& attr) {
-    std::size_t kind = attr.second.index();
-    fields(attr.first, kind);
-    if (reading)
-      attr.second =
-          std::array<AttrValue, 5>{false, std::int64_t{}, Shape{}, 0.0, std::string{}}.at(kind);
-    std::visit([this](auto& value) { this->field(value); }, attr.second);
-  }
-
-  void field(Attrs& attrs) {
-    std::vector<std::pair<std::string, AttrValue>> list(attrs.begin(), attrs.end());
-    field(list);
-    attrs.insert(list.begin(), list.end());
-  }
-
-  void field(TensorPlace& x) {
-    fields(x.spec.dtype, x.spec.shape, x.spec.strides, x.spec.offset, x.span_bytes, x.window_start,
-           x.window_size, x.slots);
-  }
-  void field(Setup& x) { fields(x.threads, x.slots, x.attrs, x.inputs, x.outputs); }
-  void field(Library& x) { fields(x.path, x.is_global); }
-  void field(LoadOrder& x) { fields(x.solution, x.cpus, x.libraries, x.extensions); }
-};
-
-template <class Message>
-Descriptor write_message(Message message) {
-  Archive<false> archive;
-  archive.field(message);
+Descriptor write_message(const std::string& bytes) {
   Descriptor file(memfd_create("kjudge-message", MFD_CLOEXEC));
-  require_system(file && write(file.get(), archive.written.data(), archive.written.size()) ==
-                             std::ssize(archive.written),
+  require_system(file && write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes),
                  "cannot write to shared memory");
   return file;
 }
@@ -80,7 +22,7 @@ Descriptor write_message(Message message) {
 template <class Message>
 void read_message(const Descriptor& file, Message& message) {
   const Mapping memory = map_whole(file, PROT_READ);
-  Archive<true>{memory.data()}.field(message);
+  message = wire::decode<Message>({reinterpret_cast<const char*>(memory.data()), memory.size()});
 }
 
 struct Envelope {
@@ -98,8 +40,8 @@ struct Envelope {
 
 }  // namespace
 
-Descriptor to_file(const LoadOrder& order) { return write_message(order); }
-Descriptor to_file(const Setup& setup) { return write_message(setup); }
+Descriptor to_file(const LoadOrder& order) { return write_message(wire::encode(order)); }
+Descriptor to_file(const Setup& setup) { return write_message(wire::encode(setup)); }
 void from_file(const Descriptor& file, LoadOrder& order) { read_message(file, order); }
 void from_file(const Descriptor& file, Setup& setup) { read_message(file, setup); }
 

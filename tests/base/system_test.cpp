@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "base/system/machine.hpp"
+#include "base/system/process_group.hpp"
 #include "kjudge/random.hpp"
-#include "report/rendering/table.hpp"
 #include "support/kjudge.hpp"
 
 namespace kj {
@@ -69,13 +69,6 @@ TEST(Text, QuantitiesHaveThreeDigits) {
   EXPECT_EQ(seconds_text(0.0009997), "1.00 ms");
   EXPECT_EQ(seconds_text(150e-9), "150 ns");
   EXPECT_EQ(bytes_text(3 << 19), "1.5 MiB");
-}
-
-TEST(Table, AlignsWideCharactersAndDropsEmptyColumns) {
-  Table table({"name", "unused", ">n"});
-  table.add({{"日本"}, {}, {"1"}});
-  table.add({{"a\n"}, {}, {"200"}});
-  EXPECT_EQ(table.render(false), "  name     n\n  日本     1\n  a\\x0a  200\n");
 }
 
 }  // namespace

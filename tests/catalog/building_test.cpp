@@ -1,4 +1,6 @@
 // Compiling a user's file, and the cache.
+#include "base/system/files.hpp"
+#include "base/system/text.hpp"
 #include "support/fixtures.hpp"
 
 namespace kj::test {

@@ -1,10 +1,11 @@
-// How a batch is sized, from samples that are made up.
+// Batches, waits and floors, from figures that are made up.
 #include "engine/timing/batches.hpp"
 
 #include <gtest/gtest.h>
 
 #include "engine/process/contention.hpp"
-#include "engine/timing/rounds.hpp"
+#include "engine/timing/measure.hpp"
+#include "engine/timing/roofline.hpp"
 #include "kjudge/random.hpp"
 
 namespace kj {
@@ -54,6 +55,18 @@ TEST(Batches, AreNeverMostlyHandOver) {
   }
 }
 
+TEST(Floor, IsSetByTheSlowerOfMemoryAndArithmetic) {
+  const Ceilings ceilings{.read_bytes_per_s = 10,
+                          .copy_bytes_per_s = 20,
+                          .float32_operations_per_s = 100,
+                          .float64_operations_per_s = 50};
+  EXPECT_DOUBLE_EQ(floor_of({30, 10, 0}, DType::int8, ceilings).seconds, 1 + 2);
+  EXPECT_EQ(floor_of({10, 0, 80}, DType::float32, ceilings).bound, Limiter::memory);
+  const Floor in_double = floor_of({10, 0, 80}, DType::float64, ceilings);
+  EXPECT_EQ(in_double.bound, Limiter::compute);
+  EXPECT_DOUBLE_EQ(in_double.seconds, 1.6);
+}
+
 TEST(Batches, WaitsThatOverlapAreNotCountedTwice) {
   EXPECT_DOUBLE_EQ(joint_wait_s({}, 8), 0);
   EXPECT_DOUBLE_EQ(joint_wait_s({2}, 8), 2);
@@ -66,9 +79,9 @@ TEST(Batches, ATimeThatIsNearlyAllWaitingIsNoTime) {
   Timed timed;
   timed.unhindered_s = 1e-6;
   timed.samples.add(5e-6, 0, 0);
-  EXPECT_FALSE(is_drowned_out(timed));
+  EXPECT_FALSE(timed.is_drowned_out());
   timed.samples.add(50e-6, 1, 0);
-  EXPECT_TRUE(is_drowned_out(timed));
+  EXPECT_TRUE(timed.is_drowned_out());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Generating into any layout, and checking outputs in any layout.
 #include <gtest/gtest.h>
 
+#include "engine/backends/ranks/messages.hpp"
 #include "engine/check.hpp"
 #include "engine/verify/answers.hpp"
 #include "kjudge/generate.hpp"
@@ -87,7 +88,7 @@ TEST(Check, ABuiltInCaseTooLargeForTheMachineIsSkipped) {
                   .item = {.inputs = {{contiguous(DType::float64, {std::int64_t{1} << 40})}}}};
   const Solution solution;
   WorkerPool pool({});
-  const Failure failure = check_task(task, {&solution}, pool).at(0).failure.value();
+  const Failure failure = check_case(task, {&solution}, pool).at(&solution).failure.value();
   EXPECT_EQ(failure.verdict, Verdict::skipped);
   EXPECT_NE(failure.cause.find("needs 8.0 TiB"), std::string::npos) << failure.cause;
 }

@@ -4,6 +4,7 @@
 #include "base/system/text.hpp"
 #include "catalog/problems/problems.hpp"
 #include "catalog/selection/built_in.hpp"
+#include "model/reports/report.hpp"
 #include "support/fixtures.hpp"
 #include "support/schema.hpp"
 
@@ -141,7 +142,7 @@ TEST(Suite, EveryProblemHasGpuBenchmarksOfAGibibyteOrTwo) {
     for (const Task& task : built_in_tasks(
              load_plugin({.name = name, .plugin = built("lib/kjudge/problems/" + name + ".so")}),
              Suite::gpu, 1, 0)) {
-      if (!task.is_benchmark) continue;
+      if (task.kind != CaseKind::benchmark) continue;
       ++count;
       EXPECT_NEAR(static_cast<double>(task.input_bytes() + task.output_bytes()) / (1 << 30), 1.5,
                   0.5)

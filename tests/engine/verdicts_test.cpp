@@ -1,4 +1,6 @@
 // A solution that misbehaves gets its verdict with the cause, and takes nothing else down.
+#include "kjudge/case.hpp"
+#include "model/types/failure.hpp"
 #include "support/fixtures.hpp"
 
 namespace kj::test {

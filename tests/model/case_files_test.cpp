@@ -1,6 +1,7 @@
 // Case files as people save them, and bad ones.
 #include <algorithm>
 
+#include "base/system/text.hpp"
 #include "support/fixtures.hpp"
 
 namespace kj::test {

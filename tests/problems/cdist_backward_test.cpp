@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "base/system/text.hpp"
 #include "support/kjudge.hpp"
 
 namespace kj::test {

@@ -4,6 +4,7 @@
 #include <kjudge/random.hpp>
 
 #include "base/system/machine.hpp"
+#include "kjudge/problem.hpp"
 #include "support/kjudge.hpp"
 
 namespace kj::test {

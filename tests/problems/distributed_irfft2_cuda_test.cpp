@@ -70,7 +70,7 @@ TEST_F(Irfft2Cuda, IsRightOverMpiWhenAnyRanksShareADevice) {
 TEST_F(Irfft2Cuda, IsRightOverNccl) { expect_right("4", {{"KJUDGE_EMULATED_DEVICES", "4"}}); }
 
 TEST_F(Irfft2Cuda, UsesNcclWhenEachRankHasADeviceAndSaysWhyItFailed) {
-  if (!has_nccl()) GTEST_SKIP() << "this machine lacks nccl.h";
+  SKIP_UNLESS("nccl", has_nccl());
   const Ran ran = check({"--case", case_of("[8, 5]", 2)}, without_network("2"));
   EXPECT_EQ(ran.first("verdict"), "crash") << ran;
   EXPECT_CONTAINS(ran.first("cause"), "ncclCommInitRank failed");

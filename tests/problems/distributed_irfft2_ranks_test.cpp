@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/system/machine.hpp"
+#include "engine/backends/ranks/messages.hpp"
 #include "kjudge/random.hpp"
 #include "kjudge/tensor.hpp"
 #include "support/kjudge.hpp"

@@ -3,7 +3,7 @@
 
 #include "app/contest/support.hpp"
 #include "base/system/text.hpp"
-#include "model/reports/read.hpp"
+#include "model/reports/report_file.hpp"
 #include "support/reports.hpp"
 #include "support/schema.hpp"
 
@@ -11,9 +11,6 @@ namespace kj::test {
 namespace {
 
 const std::string hostile = "=<img src=x>|\"'`*&\x1b[31m@me";
-
-#define SKIP_UNLESS(command) \
-  if (shell(command).status != 0) GTEST_SKIP() << "this fails here: " << (command)
 
 std::string rendered(const std::string& file, const std::string& format) {
   return kjudge({"report", file, "--format", format}).out;
@@ -44,7 +41,7 @@ TEST(Formats, OtherPeoplesTextStaysText) {
   }
   EXPECT_CONTAINS(read(scratch() / "markdown"), R"(\=\<img src=x\>\|"'\`\*\&)");
   EXPECT_CONTAINS(read(scratch() / "markdown"), "\n````text\n");
-  SKIP_UNLESS("command -v python3");
+  SKIP_UNLESS("tools", shell("command -v python3").status == 0);
   const Ran ran = shell(R"sh(python3 - <<'END'
 import csv, html.parser, json, xml.etree.ElementTree as xml
 tags = set()
@@ -76,7 +73,7 @@ TEST(Formats, MarkdownHasTheVerdictFirstAndFitsAStepSummary) {
 
 TEST(Formats, GoogleBenchmarksOwnToolReadsTheExport) {
   const std::string tool = "/usr/bin/python3 /usr/share/benchmark/compare.py";
-  SKIP_UNLESS(tool + " --help");
+  SKIP_UNLESS("tools", shell(tool + " --help").status == 0);
   write("old.json", rendered(stored("a.json", made_up({})), "google-benchmark"));
   write("new.json", rendered(stored("b.json", made_up({.slowdown = 2})), "google-benchmark"));
   const Ran ran = shell(tool + " --no-color benchmarks old.json new.json | tr -s ' '");
@@ -87,7 +84,7 @@ TEST(Formats, GoogleBenchmarksOwnToolReadsTheExport) {
 
 TEST(Formats, PagesFitWideAndNarrowWindowsInChromium) {
   if (is_sanitized) GTEST_SKIP() << "the pages are the same under the sanitizers";
-  SKIP_UNLESS("chromium --version");
+  SKIP_UNLESS("chromium", shell("chromium --version").status == 0);
   write_hostile_ranking();
   ASSERT_EQ(
       kjudge({"report", source("tests/report/released/run.json"), "--output", "run.html"}).status,

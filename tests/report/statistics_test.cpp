@@ -3,6 +3,7 @@
 
 #include "base/statistics/sequential.hpp"
 #include "model/reports/comparisons.hpp"
+#include "report/analysis/changes.hpp"
 #include "report/analysis/shifts.hpp"
 #include "support/reports.hpp"
 

@@ -1,4 +1,5 @@
 // `compare` and `history`.
+#include "model/reports/report_file.hpp"
 #include "support/reports.hpp"
 #include "support/schema.hpp"
 

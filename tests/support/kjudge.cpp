@@ -144,8 +144,12 @@ std::string built(const std::string& relative) {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
 }
 
+bool is_required(const std::string& name) {
+  return contains(split(environment("KJUDGE_TEST_REQUIRE"), ','), name);
+}
+
 bool has_part(const std::string& name) {
-  if (contains(split(environment("KJUDGE_TEST_REQUIRE"), ','), name)) return true;
+  if (is_required(name)) return true;
   const Ran ran = kjudge({"check", "argmin", "--solution", "baseline", "--filter",
                           "^first-tie-wins$", "--require", name});
   EXPECT_TRUE(ran.status == 0 || ran.err.find("is required") != std::string::npos) << ran;

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "base/system/files.hpp"
+
 namespace kj::test {
 
 namespace fs = std::filesystem;
@@ -72,6 +74,7 @@ std::string built(const std::string& relative);
 /// What `kjudge doctor` would say of a part such as "torch". With KJUDGE_TEST_REQUIRE=torch,...
 /// set, as CI does, a listed part counts as present, so that its tests fail rather than skip.
 bool has_part(const std::string& name);
+bool is_required(const std::string& name);
 
 #ifdef __SANITIZE_ADDRESS__
 inline constexpr bool is_sanitized = true;
@@ -88,5 +91,9 @@ inline std::string many(int count) {
 
 #define SKIP_WITHOUT(part) \
   if (!kj::test::has_part(part)) GTEST_SKIP() << "this machine lacks " << (part)
+
+/// The same for what only the tests need, which is there if `is_present`.
+#define SKIP_UNLESS(part, is_present) \
+  if (!kj::test::is_required(part) && !(is_present)) GTEST_SKIP() << "this machine lacks " << (part)
 
 #define EXPECT_CONTAINS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)

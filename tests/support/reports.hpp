@@ -5,6 +5,7 @@
 
 #include "kjudge/random.hpp"
 #include "model/reports/report.hpp"
+#include "model/reports/report_file.hpp"
 #include "support/fixtures.hpp"
 
 namespace kj::test {
@@ -25,8 +26,8 @@ inline Report made_up(const MadeUp& truth) {
                 .commit = fmt::format("{:04d}{:036d}", truth.commit, 0),
                 .commit_time = "2026-01-01T00:00:00Z",
                 .commit_depth = truth.commit + 1};
-  report.machine.ceilings = {{"cpu", 1, "cold", 1 << 20, 1e10 / truth.drift, 1e10 / truth.drift,
-                              1e11 / truth.drift, 5e10 / truth.drift}};
+  report.machine.ceilings = {{Device::cpu, 1, CacheRule::cold, 1 << 20, 1e10 / truth.drift,
+                              1e10 / truth.drift, 1e11 / truth.drift, 5e10 / truth.drift}};
   const Noise noise(truth.commit);
   for (int i = 0; i < 4; ++i) {
     const bool is_baseline = i % 2 == 0;
@@ -40,10 +41,12 @@ inline Report made_up(const MadeUp& truth) {
          .solution = is_baseline ? "baseline" : "cpu",
          .case_name = i < 2 ? "rows" : "columns",
          .case_hash = "hash",
-         .cache = "cold",
+         .case_kind = CaseKind::benchmark,
+         .cache = CacheRule::cold,
+         .role = is_baseline ? Role::baseline : Role::candidate,
          .time = Timing{estimate(samples), samples},
-         .floor =
-             Floor{9e-4 * truth.drift * (1 + 0.01 * noise.bell(10 + i / 2)), "memory", 1e7, 0}});
+         .floor = Floor{9e-4 * truth.drift * (1 + 0.01 * noise.bell(10 + i / 2)), Limiter::memory,
+                        1e7, 0}});
   }
   return report;
 }

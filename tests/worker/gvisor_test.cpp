@@ -1,5 +1,6 @@
 // kjudge under gVisor, which many rented GPU containers run on.
 #include "base/system/text.hpp"
+#include "engine/backends/ranks/messages.hpp"
 #include "support/fixtures.hpp"
 
 namespace kj::test {
@@ -15,8 +16,8 @@ Ran under_gvisor(const std::string& script) {
 class Gvisor : public testing::Test {
  protected:
   void SetUp() override {
-    if (is_sanitized || under_gvisor("true").status != 0)
-      GTEST_SKIP() << "this needs runsc, root and a build without sanitizers";
+    if (is_sanitized) GTEST_SKIP() << "the plain build runs these";
+    SKIP_UNLESS("gvisor", under_gvisor("true").status == 0);
   }
 
   static Ran behave(const std::string& behaviour, const std::string& options) {

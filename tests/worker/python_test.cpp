@@ -2,6 +2,7 @@
 #include "base/system/paths.hpp"
 #include "base/system/text.hpp"
 #include "catalog/toolchain/build.hpp"
+#include "kjudge/problem.hpp"
 #include "support/fixtures.hpp"
 #include "support/schema.hpp"
 

@@ -6,34 +6,30 @@
 #include <cmath>
 
 #include "base/system/clock.hpp"
-#include "base/system/interrupt.hpp"
+#include "engine/process/loading.hpp"
+#include "report/analysis/changes.hpp"
 
 namespace kj {
 namespace {
 
-struct OutOfTime {};
-
-void measure(AbCase& ab_case, WorkerPool& pool, int worker, int rounds, double deadline_s) {
-  const auto watch_clock = [&](int /*round*/) {
-    throw_if_interrupted();
-    if (now_s() > deadline_s) throw OutOfTime{};
-  };
-  watch_clock(0);
+// One more worker for each side. If time runs out, they leave no trace.
+void add_measurement(AbCase& ab_case, WorkerPool& pool, int rounds, double deadline_s) {
+  // There are very many rounds, so they are short, and each is checked lightly.
+  const Sampling sampling{.rounds = rounds,
+                          .sample_s = 1.5e-3,
+                          .spot_share = 1.0 / 16,
+                          .guarded_workers = 2,
+                          .equalises_batches = true};
   const double start_s = now_s();
-  const std::vector<Solution>& both = ab_case.configuration->plan.solutions;
-  const Prospect prospect{.rough_s = rough_time_s(*ab_case.task, both[0], pool.settings()),
-                          .is_duel = true};
-  // A worker trial that is cut short leaves no trace.
-  std::vector<Timed> timed = ab_case.timed;
-  play_heat(*ab_case.task, {&both[0], &both[1]}, pool, worker, rounds, prospect, timed,
-            watch_clock);
-  const std::size_t first = ab_case.timed[0].samples.values.size();
-  ab_case.timed = std::move(timed);
-  if (ab_case.timed[0].failure || ab_case.timed[1].failure) return;
-  std::vector<double> ratios;
-  for (std::size_t i = first; i < ab_case.timed[0].samples.values.size(); ++i)
-    ratios.push_back(ab_case.timed[1].samples.values[i] / ab_case.timed[0].samples.values[i]);
-  ab_case.test->add(median(ratios));
+  const Solution& old_version = ab_case.side(0).solution;
+  const Solution& new_version = ab_case.side(1).solution;
+  Measurement& both = ab_case.measurement;
+  both = measure(*ab_case.task, {&old_version, &new_version}, sampling,
+                 {both.workers + 1, deadline_s}, pool, both);
+  if (ab_case.failure()) return;
+  ab_case.test->add(
+      medians_by_worker(paired_ratios(both.of(new_version).samples, both.of(old_version).samples))
+          .at(both.workers - 1));
   ab_case.spent_s += now_s() - start_s;
 }
 
@@ -43,6 +39,13 @@ bool is_decided_slower(const AbCase& ab_case) {
 }
 
 }  // namespace
+
+std::optional<Failure> AbCase::failure() const {
+  for (const Timed& timed : measurement.timed) {
+    if (timed.failure) return timed.failure;
+  }
+  return std::nullopt;
+}
 
 bool time_cases(std::deque<AbCase>& cases, const Job& job, double confidence, double budget_s,
                 Progress& progress) {
@@ -55,14 +58,14 @@ bool time_cases(std::deque<AbCase>& cases, const Job& job, double confidence, do
     // Every undecided case gets a worker in turn, so that the budget is shared among them.
     for (int worker = 0; std::ranges::any_of(cases, &AbCase::is_open); ++worker) {
       std::optional<WorkerPool> pool;
-      const ranks::Configuration* configuration = nullptr;
+      const Configuration* configuration = nullptr;
       for (AbCase& ab_case : cases) {
         if (!ab_case.is_open()) continue;
         if (std::exchange(configuration, ab_case.configuration) != ab_case.configuration)
           pool.emplace(configuration->settings);
         progress.update(count - std::ranges::count_if(cases, &AbCase::is_open),
                         fmt::format("{}, worker {}", ab_case.task->item.name, worker + 1));
-        measure(ab_case, *pool, worker, job.schedule.rounds, deadline_s);
+        add_measurement(ab_case, *pool, job.schedule.rounds, deadline_s);
         if (job.stop_at_first_failure && is_decided_slower(ab_case)) return true;
       }
     }

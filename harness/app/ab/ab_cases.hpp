@@ -3,26 +3,29 @@
 
 #include <deque>
 
+#include "app/judging/configurations.hpp"
 #include "app/judging/progress.hpp"
 #include "base/statistics/sequential.hpp"
-#include "engine/configurations.hpp"
-#include "model/reports/comparisons.hpp"
 
 namespace kj {
 
 /// One case under one configuration.
 struct AbCase {
-  const ranks::Configuration* configuration;
+  const Configuration* configuration;
   const Task* task;
-  std::array<std::size_t, 2> results;  ///< OLD's and NEW's, in the report.
+  Results* results;  ///< Those of its checks.
   double threshold;
-  std::vector<Timed> timed = std::vector<Timed>(2);
+  Measurement measurement{};
   std::optional<SequentialTest> test{};
   double spent_s = 0;  ///< On the measurements that were finished.
 
-  [[nodiscard]] bool is_open() const {
-    return test && !test->is_decided() && !timed[0].failure && !timed[1].failure;
+  /// Side 0 is OLD, and side 1 NEW.
+  [[nodiscard]] ResultSubject side(int side) const {
+    return {*task, configuration->plan.solutions[side], configuration->settings};
   }
+  /// Of either side, while it was timed.
+  [[nodiscard]] std::optional<Failure> failure() const;
+  [[nodiscard]] bool is_open() const { return test && !test->is_decided() && !failure(); }
 };
 
 /// Cases of one configuration lie together. False if the budget ended first.

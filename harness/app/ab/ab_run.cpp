@@ -6,9 +6,9 @@
 
 #include "app/ab/ab_cases.hpp"
 #include "app/ab/loads.hpp"
+#include "app/judging/checked_problem.hpp"
 #include "app/judging/problem_run.hpp"
-#include "app/judging/results.hpp"
-#include "catalog/toolchain/gpus.hpp"
+#include "report/analysis/changes.hpp"
 
 namespace kj {
 namespace {
@@ -27,7 +27,7 @@ class AbRun {
         progress_(progress) {}
 
   void check_alone(AbPlan& ab_plan) {
-    const std::span<const Result> results = check(ab_plan.plan);
+    const std::vector<Result> results = check(ab_plan.plan).listed();
     for (const Result& result : results) {
       if (!is_fault(result.verdict()) && !result.is_machine_fault()) continue;
       Comparison& comparison = comparisons_.cases.emplace_back(*compare_verdicts(nullptr, &result));
@@ -43,19 +43,23 @@ class AbRun {
   }
 
   void check_pair(ProblemPlan& plan) {
-    const std::size_t first = report_.results.size();
     Loads loads(commits_);
     loads.start(plan.solutions);
-    const std::span<const Result> results = check(plan);
+    CheckedProblem& checked = check(plan);
     if (plan.solutions.empty()) return;
     if (plan.solutions.size() != 2)
       throw UsageError("--device leaves out one of the two solutions");
     loads.finish(plan.solutions);
+    // Without the logs, for timing.
+    checked.configurations = configurations_of(job_, plan);
     for (const int side : {0, 1})
-      (report_.solutions.end() - 2 + side)->loaded = loads.files_of(side);
+      std::ranges::find(report_.solutions.rbegin(), report_.solutions.rend(),
+                        plan.solutions[side].name, &SolutionInfo::name)
+          ->loaded = loads.files_of(side);
+    const std::vector<Result> results = checked.listed();
     for (const int side : {0, 1}) {
       if (const std::optional<fs::path> stray = loads.stray_file(side))
-        return say_of_whole(results[1], Change::unsure,
+        return say_of_whole(first_of_new(results, plan), Change::unsure,
                             fmt::format("the commits were not compared, because {} loaded {}, "
                                         "which is not its commit's copy "
                                         "(find it relative to the solution's file)",
@@ -64,7 +68,7 @@ class AbRun {
     // A Python solution might have loaded more for a case that was skipped.
     const bool is_whole = plan.solutions[1].language != Language::python ||
                           std::ranges::count(results, Verdict::skipped, &Result::verdict) == 0;
-    enter_cases(plan, first, is_whole && loads.are_identical(plan.solutions));
+    enter_cases(plan, checked, results, is_whole && loads.are_identical(plan.solutions));
   }
 
   void time(std::optional<double> budget_s) {
@@ -81,15 +85,19 @@ class AbRun {
           compare_verdicts(&result(ab_case, 0), &result(ab_case, 1));
       comparisons_.cases.push_back(changed ? *changed : compare_times(ab_case));
     }
+    for (CheckedProblem& checked : checked_) append(report_.results, checked.listed());
   }
 
  private:
-  std::span<const Result> check(ProblemPlan& plan) {
-    const std::size_t first = report_.results.size();
-    Job checking = job_;
-    checking.timed = false;
-    judge_problem(checking, plan, report_, progress_);
-    return std::span(report_.results).subspan(first);
+  CheckedProblem& check(ProblemPlan& plan) {
+    CheckedProblem& checked = checked_.emplace_back(job_, plan, report_, progress_);
+    checked.check();
+    checked.pools.clear();
+    return checked;
+  }
+
+  static const Result& first_of_new(const std::vector<Result>& results, const ProblemPlan& plan) {
+    return *std::ranges::find(results, plan.solutions[1].name, &Result::solution);
   }
 
   void say_of_whole(const Result& any, Change outcome, std::string note) {
@@ -106,7 +114,8 @@ class AbRun {
   static std::string obstacle_to_timing(const ProblemPlan& plan) {
     if (plan.solutions[0].device != plan.solutions[1].device)
       return "the two run on different devices";
-    if (plan.solutions[0].device == device::on_emulator) return "emulated CUDA is only checked";
+    if (!backend_for(*plan.problem, plan.solutions[0].device).is_timed())
+      return "emulated CUDA is only checked";
     return std::ranges::any_of(plan.tasks, &Task::is_timed) ? "" : "no timed case was chosen";
   }
 
@@ -120,20 +129,20 @@ class AbRun {
     return comparison;
   }
 
-  // The results from `next` on come configuration by configuration, case by case, and OLD's first.
-  void enter_cases(const ProblemPlan& plan, std::size_t next, bool is_identical) {
-    const std::span<const Result> results = std::span(report_.results).subspan(next);
+  void enter_cases(const ProblemPlan& plan, CheckedProblem& checked,
+                   const std::vector<Result>& results, bool is_identical) {
     const bool is_wrong = std::ranges::any_of(results, [&](const Result& result) {
       return result.solution == plan.solutions[1].name && is_fault(result.verdict());
     });
     const std::string obstacle = obstacle_to_timing(plan);
-    const std::size_t bouts_before = cases_.size();
+    const std::size_t cases_before = cases_.size();
     bool has_outcome = false;  // On a case that would be timed.
-    for (ranks::Configuration& configuration : ranks::configurations_of(job_, plan)) {
-      const ranks::Configuration& kept = configurations_.emplace_back(std::move(configuration));
-      for (const Task& task : kept.plan.tasks) {
-        const Result& was = report_.results[next];
-        const Result& is = report_.results[next + 1];
+    for (const Configuration& configuration : checked.configurations) {
+      for (const Task& task : configuration.plan.tasks) {
+        const AbCase ab_case{&configuration, &task, &checked.results,
+                             policy_.threshold_for(plan.problem->name, task.item.name)};
+        const Result& was = result(ab_case, 0);
+        const Result& is = result(ab_case, 1);
         std::optional<Comparison> comparison = compare_checks(was, is, is_identical);
         if (!comparison && task.is_timed() && !is.failure && !is_wrong) {
           if (is_identical) {
@@ -141,47 +150,42 @@ class AbRun {
             comparison->outcome = Change::same;
             comparison->note = identical_note;
           } else if (obstacle.empty()) {
-            cases_.push_back({&kept,
-                              &task,
-                              {next, next + 1},
-                              policy_.threshold_for(plan.problem->name, task.item.name)});
+            cases_.push_back(ab_case);
           }
         }
         if (comparison && !(is_wrong && comparison->outcome == Change::unsure))
           comparisons_.cases.push_back(*comparison);
         has_outcome = has_outcome || (comparison && task.is_timed());
-        next += 2;
       }
     }
     if (is_wrong) {
       comparisons_.notes.push_back(fmt::format("{} was not timed: {} is not right",
                                                plan.problem->name, plan.solutions[1].name));
-    } else if (cases_.size() > bouts_before) {
+    } else if (cases_.size() > cases_before) {
       ++timed_pairs_;
     } else if (!has_outcome) {
       const bool is_same =
           is_identical && std::ranges::count(results, Verdict::pass, &Result::verdict) > 0;
-      say_of_whole(results[1], is_same ? Change::same : Change::unsure,
+      say_of_whole(first_of_new(results, plan), is_same ? Change::same : Change::unsure,
                    is_same ? identical_note
                            : "nothing was timed: " +
                                  (obstacle.empty() ? "no timed case was passed" : obstacle));
     }
   }
 
-  Result& result(const AbCase& ab_case, int side) { return report_.results[ab_case.results[side]]; }
+  static Result& result(const AbCase& ab_case, int side) {
+    return *ab_case.results->find(ab_case.side(side));
+  }
 
-  void record_times(AbCase& ab_case) {
-    for (const int side : {0, 1}) {
-      const Timed& timed = ab_case.timed[side];
+  void record_times(const AbCase& ab_case) const {
+    Job repeated = job_;
+    repeated.schedule.workers = std::max(ab_case.test->count() + 1, 2);
+    for (const Timed& timed : ab_case.measurement.timed) {
       if (timed.failure ? timed.failure->verdict == Verdict::skipped : ab_case.test->count() < 2)
         continue;
-      Job repeated = job_;
-      repeated.schedule.workers = std::max(ab_case.test->count() + 1, 2);
-      const Solution& solution = ab_case.configuration->plan.solutions[side];
-      record_outcome(result(ab_case, side), timed, repeated, *ab_case.task, solution,
-                     ab_case.configuration->settings, true);
-      if (!timed.failure && !is_drowned_out(timed))
-        add_time(result(ab_case, side), *ab_case.task, solution, timed, std::nullopt);
+      record_timed(*ab_case.results, repeated,
+                   {*ab_case.task, *timed.solution, ab_case.configuration->settings},
+                   ab_case.measurement, nullptr);
     }
   }
 
@@ -196,7 +200,7 @@ class AbRun {
       comparison.outcome = change_of_ratio(*comparison.ratio, comparison.threshold);
     // The waits, which both sides share, would hide a difference.
     if (comparison.outcome != Change::slower &&
-        std::ranges::any_of(ab_case.timed, is_drowned_out)) {
+        std::ranges::any_of(ab_case.measurement.timed, &Timed::is_drowned_out)) {
       comparison.outcome = Change::unsure;
       comparison.ratio.reset();
       comparison.note = "other programs had the CPUs nearly all the time";
@@ -207,9 +211,7 @@ class AbRun {
   }
 
   [[nodiscard]] std::string why_unsure(const AbCase& ab_case, const Comparison& comparison) const {
-    for (const Timed& timed : ab_case.timed) {
-      if (timed.failure) return timed.failure->cause;
-    }
+    if (const std::optional<Failure> failure = ab_case.failure()) return failure->cause;
     if (!settling_budget_s_) return "timing was stopped early";
     return fmt::format("the budget ended after {}; {}", counted(comparison.workers, "measurement"),
                        is_undecided(comparison, comparisons_)
@@ -224,7 +226,7 @@ class AbRun {
   Report& report_;
   Comparisons& comparisons_;
   Progress& progress_;
-  std::deque<ranks::Configuration> configurations_;
+  std::deque<CheckedProblem> checked_;
   std::deque<AbCase> cases_;
   int timed_pairs_ = 0;
   std::optional<double> settling_budget_s_;  // Set if the budget ended first.
@@ -245,17 +247,16 @@ AbPlan pair_of(ProblemPlan cases, Solution old_version, Solution new_version) {
 void run_ab(const Job& job, std::vector<AbPlan>& ab_plans, const Commits* commits,
             const GatePolicy& policy, std::optional<double> budget_s, Report& report,
             Comparisons& comparisons, Progress& progress) {
-  AbRun match(job, commits, policy, report, comparisons, progress);
+  AbRun run(job, commits, policy, report, comparisons, progress);
   try {
     for (AbPlan& ab_plan : ab_plans)
-      ab_plan.kind == AbPlan::Kind::pair ? match.check_pair(ab_plan.plan)
-                                         : match.check_alone(ab_plan);
-    match.time(budget_s);
+      ab_plan.kind == AbPlan::Kind::pair ? run.check_pair(ab_plan.plan) : run.check_alone(ab_plan);
+    run.time(budget_s);
   } catch (...) {
-    match.conclude();
+    run.conclude();
     throw;
   }
-  match.conclude();
+  run.conclude();
 }
 
 }  // namespace kj

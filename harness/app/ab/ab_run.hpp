@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "app/ab/trees.hpp"
 #include "app/judging/job.hpp"
 #include "app/judging/progress.hpp"
+#include "model/reports/report.hpp"
 #include "report/analysis/policy.hpp"
 
 namespace kj {
-
-struct Commits;
 
 /// For each pair of solutions that is timed, unless the caller gives a budget.
 inline constexpr double default_pair_budget_s = 50;

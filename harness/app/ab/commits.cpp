@@ -7,6 +7,7 @@
 #include "app/ab/projects.hpp"
 #include "base/system/pattern.hpp"
 #include "catalog/problems/problems.hpp"
+#include "catalog/problems/solutions.hpp"
 
 namespace kj {
 namespace {

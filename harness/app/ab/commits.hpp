@@ -6,7 +6,7 @@
 
 namespace kj {
 
-/// Gives a A/B pair for each solution that both commits have, and a check for each that only NEW
+/// Gives a pair for each solution that both commits have, and a check for each that only NEW
 /// has or whose problem it has changed. What needs no running is entered in `comparisons`.
 /// `folders` are from --problems-dir. Throws UsageError.
 std::vector<AbPlan> plans_between(const Commits& commits, const Words& folders, Job& job,

@@ -6,6 +6,7 @@
 
 #include "base/system/interrupt.hpp"
 #include "catalog/problems/problems.hpp"
+#include "catalog/problems/solutions.hpp"
 #include "catalog/selection/built_in.hpp"
 #include "model/tensors/inputs.hpp"
 

@@ -22,7 +22,7 @@ Finished try_git(const fs::path& folder, const Words& arguments, const std::stri
   Launch launch{.arguments = {*program, "--no-optional-locks", "-C", folder},
                 .inherits = Inherits::everything};
   if (!index.empty()) launch.environment["GIT_INDEX_FILE"] = index;
-  launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
+  append(launch.arguments, arguments);
   return run_to_end(launch, 600, 1 << 28);
 }
 

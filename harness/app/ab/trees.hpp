@@ -4,7 +4,7 @@
 #include <map>
 
 #include "app/ab/repository.hpp"
-#include "catalog/problems/solutions.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj {
 

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "base/system/errors.hpp"
+#include "model/formats/json_values.hpp"
 
 namespace kj {
 namespace {
@@ -38,12 +39,10 @@ UsageError bad_value(const std::string& name, std::string_view value, std::strin
 
 std::int64_t parse_integer(const std::string& name, std::string_view text, std::int64_t least,
                            std::int64_t most) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number < least || number > most) {
+  const std::optional<std::int64_t> number = parse_number(text);
+  if (!number || *number < least || *number > most)
     throw bad_value(name, text, fmt::format("a whole number from {} to {}", least, most));
-  }
-  return number;
+  return *number;
 }
 
 // A positive number, and the unit after it in lower case.
@@ -65,7 +64,7 @@ Arguments::Arguments(const Words& words, const Options& options) {
     for (const po::option& parsed :
          po::command_line_parser(words).options(description).style(style).run().options) {
       Words& values = parsed.position_key >= 0 ? positional_ : values_[parsed.string_key];
-      values.insert(values.end(), parsed.value.begin(), parsed.value.end());
+      append(values, parsed.value);
     }
   } catch (const po::unknown_option& error) {
     Words known;
@@ -88,6 +87,12 @@ Words Arguments::all(const std::string& name) const {
   return has(name) ? values_.at(name) : Words{};
 }
 
+Words Arguments::items(const std::string& name) const {
+  Words items = has(name) ? split(join(all(name), ","), ',') : Words{};
+  for (std::string& item : items) item = std::string(trim(item));
+  return items;
+}
+
 std::optional<std::string> Arguments::text(const std::string& name) const {
   return has(name) ? std::optional(values_.at(name).at(0)) : std::nullopt;
 }
@@ -105,8 +110,8 @@ std::optional<std::int64_t> Arguments::integer(const std::string& name, std::int
 
 std::vector<int> Arguments::integers(const std::string& name, int least, int most) const {
   std::vector<int> numbers;
-  for (const std::string& word : has(name) ? split(*text(name), ',') : Words{}) {
-    const auto number = static_cast<int>(parse_integer(name, trim(word), least, most));
+  for (const std::string& word : items(name)) {
+    const auto number = static_cast<int>(parse_integer(name, word, least, most));
     if (std::ranges::count(numbers, number) == 0) numbers.push_back(number);
   }
   return numbers;

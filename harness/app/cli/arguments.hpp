@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/system/enum_names.hpp"
 #include "base/system/text.hpp"
 
 namespace kj {
@@ -28,9 +29,15 @@ class Arguments {
   [[nodiscard]] const Words& positional() const { return positional_; }
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] Words all(const std::string& name) const;
+  /// The same, split at commas.
+  [[nodiscard]] Words items(const std::string& name) const;
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
   /// The first of `choices` if the option was not given.
   [[nodiscard]] std::string choice(const std::string& name, const Words& choices) const;
+  template <Named Enum>
+  [[nodiscard]] Enum choice(const std::string& name) const {
+    return *from_name<Enum>(choice(name, all_names<Enum>()));
+  }
   [[nodiscard]] std::optional<std::int64_t> integer(const std::string& name, std::int64_t least,
                                                     std::int64_t most) const;
   /// Separated by commas; each once.

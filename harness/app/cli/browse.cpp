@@ -8,7 +8,7 @@
 #include "catalog/problems/problems.hpp"
 #include "catalog/problems/solutions.hpp"
 #include "catalog/selection/built_in.hpp"
-#include "report/rendering/table.hpp"
+#include "report/rendering/grid.hpp"
 
 namespace kj {
 namespace {
@@ -43,15 +43,15 @@ ExitStatus list(const Arguments& arguments) {
     const Problem& problem = load_problem(name);
     Words solutions;
     for (const Solution& solution : trusted_solutions(problem))
-      solutions.push_back(solution.name + (solution.is_peer ? " (peer)" : ""));
+      solutions.push_back(solution.name + (solution.role == Role::peer ? " (peer)" : ""));
     const std::vector<Task> tasks = tasks_of_all_suites(problem, scope.get());
-    Table table({"case", "suite", "use", "inputs"});
+    Grid table{{"case", "suite", "use", "inputs"}};
     for (const Task& task : tasks) {
       if (!task.is_timed() && !every_case) continue;
-      table.add({{task.item.name},
-                 {suite_names()[static_cast<int>(task.item.suite)]},
-                 {task.is_timed() ? "timed" : "checked"},
-                 {inputs_text(task), Tone::dim}});
+      table.rows.push_back({{task.item.name},
+                            {to_string(task.item.suite)},
+                            {task.is_timed() ? "timed" : "checked"},
+                            {inputs_text(task), Tone::dim}});
     }
     const std::int64_t edge_cases = std::ranges::count(tasks, false, &Task::is_timed);
     text += fmt::format(
@@ -59,7 +59,8 @@ ExitStatus list(const Arguments& arguments) {
         "timed\n{}",
         text.empty() ? "" : "\n", paint(name, Tone::bold, color), printable(problem.summary),
         join(solutions, ", "), edge_cases, random_case_count(Suite::quick),
-        random_case_count(Suite::full), std::ssize(tasks) - edge_cases, table.render(color));
+        random_case_count(Suite::full), std::ssize(tasks) - edge_cases,
+        terminal_table(table, color));
   }
   print(text);
   return exit_ok;
@@ -76,10 +77,9 @@ ExitStatus describe(const Arguments& arguments) {
     for (const Task& task : tasks_of_all_suites(problem, scope.get())) {
       if (!task.is_timed()) continue;
       const bool is_quick = std::ranges::count(quick, task.hash, &Task::hash) > 0;
-      text += fmt::format(
-          "- Timed{}: {}, {}\n",
-          is_quick ? "" : " in the " + suite_names()[static_cast<int>(task.item.suite)] + " suite",
-          task.item.name, inputs_text(task));
+      text += fmt::format("- Timed{}: {}, {}\n",
+                          is_quick ? "" : " in the " + to_string(task.item.suite) + " suite",
+                          task.item.name, inputs_text(task));
     }
   }
   std::erase(text, '\r');

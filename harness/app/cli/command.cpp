@@ -1,5 +1,7 @@
 #include "app/cli/command.hpp"
 
+#include "catalog/toolchain/gpus.hpp"
+
 namespace kj {
 namespace {
 

@@ -11,11 +11,11 @@
 #include "base/system/machine.hpp"
 #include "base/system/process_group.hpp"
 #include "catalog/toolchain/gpus.hpp"
+#include "engine/backends/cpu/backend.hpp"
 #include "engine/backends/gpu/ceilings.hpp"
 #include "engine/backends/gpu/known_work.hpp"
-#include "engine/timing/roofline.hpp"
 #include "model/tensors/buffers.hpp"
-#include "report/rendering/table.hpp"
+#include "report/rendering/tone.hpp"
 #include "report/views/terminal.hpp"
 
 namespace kj {
@@ -88,7 +88,7 @@ void show_gpu(const Job& job) {
 
 void show_timing(const Settings& settings) {
   std::vector<Ceilings> known;
-  say("ceilings", render_ceilings(ceilings_for(last_level_cache_bytes() / 4, settings, known)));
+  say("ceilings", render_ceilings(cpu_ceilings(last_level_cache_bytes() / 4, settings, known)));
   say("hand-over", seconds_text(median(sample_hand_over(settings).values)) + " of every sample");
   std::vector<double> times = sample_fixed_work(settings).values;
   std::ranges::sort(times);

@@ -12,8 +12,8 @@
 #include "app/judging/commit.hpp"
 #include "base/system/interrupt.hpp"
 #include "base/system/reaper.hpp"
-#include "catalog/problems/problems.hpp"
-#include "model/reports/read.hpp"
+#include "catalog/problems/solutions.hpp"
+#include "model/reports/report_file.hpp"
 #include "report/analysis/stored.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/history_view.hpp"
@@ -46,8 +46,8 @@ GatePolicy parse_gate_policy(const Arguments& arguments) {
 
 void deliver(Report& report, Comparisons comparisons, const GatePolicy& policy,
              const Arguments& arguments, const Outputs& outputs) {
-  std::ranges::copy(policy.idle_rules(comparisons.cases), std::back_inserter(comparisons.notes));
-  report.comparisons = std::make_shared<const Comparisons>(comparisons);
+  append(comparisons.notes, policy.idle_rules(comparisons.cases));
+  report.comparisons = comparisons;
   const TerminalStyle style{wants_color(outputs.screen()), arguments.has("verbose")};
   print(render_comparisons(comparisons, style.color, style.verbose) +
             render_conclusion(report, style),
@@ -180,8 +180,7 @@ Command ab_command() {
       {"budget", "SECONDS",
        "for timing, without builds and checks (default: 50 s for each pair that is timed)"},
       {"rounds", "N", "samples from each worker (default: 7)"}};
-  for (const Options& more : {gate_options(), judging_options({"solution"})})
-    options.insert(options.end(), more.begin(), more.end());
+  for (const Options& more : {gate_options(), judging_options({"solution"})}) append(options, more);
   return {"ab",
           "PROBLEM OLD NEW | --git OLD_REF [NEW_REF]",
           "Time two solutions, or two commits, in the same rounds",
@@ -192,10 +191,9 @@ Command ab_command() {
 
 Command compare_command() {
   Options options = gate_options();
-  options.insert(
-      options.end(),
-      {{"json", "FILE", "write the new report, with the comparisons, here; - for standard output"},
-       {"verbose,v", "", "show every case"}});
+  append(options, {{"json", "FILE",
+                    "write the new report, with the comparisons, here; - for standard output"},
+                   {"verbose,v", "", "show every case"}});
   return {"compare",
           "OLD.json NEW.json",
           "Compare two stored reports, allowing for the machine's drift",

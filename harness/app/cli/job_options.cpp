@@ -1,7 +1,6 @@
 #include "app/cli/job_options.hpp"
 
 #include <fmt/format.h>
-#include <sys/random.h>
 
 #include <algorithm>
 
@@ -13,18 +12,12 @@
 #include "base/system/machine.hpp"
 #include "base/system/paths.hpp"
 #include "base/system/process.hpp"
-#include "catalog/selection/built_in.hpp"
+#include "catalog/problems/solutions.hpp"
 #include "engine/backends/gpu/assignment.hpp"
 #include "engine/verify/precision.hpp"
 
 namespace kj {
 namespace {
-
-std::uint64_t fresh_seed() {
-  std::uint64_t seed = 0;
-  require_system(getrandom(&seed, sizeof seed, 0) == sizeof seed, "cannot draw a seed");
-  return seed & most_seed;
-}
 
 Topology parse_topology(const Arguments& arguments) {
   const std::optional<std::string> text = arguments.text("cpus");
@@ -49,12 +42,6 @@ void require_startable(const std::optional<fs::path>& python) {
   }
 }
 
-Suite parse_suite(const Arguments& arguments) {
-  const Words names = suite_names();
-  return static_cast<Suite>(std::ranges::find(names, arguments.choice("suite", names)) -
-                            names.begin());
-}
-
 // The GPU suite's cases are large, and one call is sample enough.
 void parse_schedule(const Arguments& arguments, Job& job) {
   const Suite suite = job.selection.suite;
@@ -71,7 +58,7 @@ Selection parse_selection(const Arguments& arguments, const Words& problems) {
   Selection selection{problems,
                       arguments.all("solution"),
                       arguments.all("case"),
-                      parse_suite(arguments),
+                      arguments.choice<Suite>("suite"),
                       arguments.text("filter"),
                       arguments.integer("random-cases", 0, 1'000'000)};
   selection.max_bytes = arguments.bytes("max-bytes");
@@ -149,7 +136,7 @@ Options job_options() {
       {"vector-target", "NAME",
        "the Highway target to use, of those that `doctor` lists (default: the best)"}};
   options.push_back(problems_option());
-  std::ranges::copy(machine_options(), std::back_inserter(options));
+  append(options, machine_options());
   return options;
 }
 
@@ -171,8 +158,10 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   job.selection = parse_selection(arguments, problems);
   job.build = {arguments.shell_words("flags"), arguments.shell_words("libs"),
                arguments.text("python").value_or("")};
+  const Scope* scope = job.selection.scope.get();
   job.build.cuda = device::parse_choice(
-      arguments.text("device").value_or(job.selection.scope ? job.selection.scope->device : ""),
+      arguments.text("device").value_or(
+          scope != nullptr && scope->device ? to_string(*scope->device) : ""),
       arguments.has("sanitize") ? arguments.choice("sanitize", {"address", "thread"}) : "");
   if (job.selection.suite == Suite::gpu && !job.build.cuda.takes_cpu && job.build.cuda.emulates())
     job.selection.max_work = device::work_in_scaled_suite;
@@ -184,11 +173,11 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   if (job.thread_counts.empty()) job.thread_counts = {topology.default_threads};
 
   Settings& settings = job.settings;
-  settings.seed = arguments.has("seed") ? *arguments.integer("seed", 0, most_seed) : fresh_seed();
+  settings.seed = arguments.has("seed") ? *arguments.integer("seed", 0, most_seed)
+                                        : derive_noise(0, random_token()).bits(0) & most_seed;
   settings.threads = job.thread_counts[0];
   settings.cpus = topology.cpus;
-  settings.cache =
-      arguments.choice("cache", {"cold", "warm"}) == "cold" ? CacheRule::cold : CacheRule::warm;
+  settings.cache = arguments.choice<CacheRule>("cache");
   settings.timeout_s =
       arguments.seconds("timeout").value_or(job.selection.suite == Suite::quick ? 10 : 60);
   settings.memory_limit_bytes =
@@ -213,7 +202,7 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
         "timeout", "memory-limit", "device", "sanitize", "hostfile", "launcher", "precision",
         "env"}) {
     for (const std::string& value : arguments.all(name))
-      job.lasting_options.insert(job.lasting_options.end(), {"--" + name, value});
+      append(job.lasting_options, {"--" + name, value});
   }
   if (obeys_sandbox && arguments.has("sandbox")) confine_job(arguments, job);
   if (obeys_sandbox && arguments.has("allow-read") && !arguments.has("sandbox"))

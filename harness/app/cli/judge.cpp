@@ -12,11 +12,9 @@
 #include "app/judging/problem_run.hpp"
 #include "app/judging/tour.hpp"
 #include "base/system/interrupt.hpp"
-#include "base/system/paths.hpp"
 #include "base/system/reaper.hpp"
-#include "catalog/toolchain/gpus.hpp"
-#include "report/rendering/table.hpp"
-#include "report/views/summary.hpp"
+#include "catalog/problems/solutions.hpp"
+#include "report/rendering/tone.hpp"
 #include "report/views/terminal.hpp"
 
 namespace kj {
@@ -38,7 +36,7 @@ std::string why_untimed(const ResultGroup& results, const std::vector<ProblemPla
       if (found == results.end()) continue;
       if (!(*found)->failure) return "emulated CUDA is never timed (`check` only checks)";
       return fmt::format("{} is {}: {}", task.item.name, to_string((*found)->verdict()),
-                         split((*found)->failure->cause, '\n')[0]);
+                         first_line((*found)->failure->cause));
     }
   }
   return "no timed case was chosen (`check` only checks)";
@@ -89,10 +87,8 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
   std::size_t shown = 0;
   const auto show_new_results = [&] {
     progress.clear();
-    print(
-        render_problem(
-            std::span(report.results).subspan(std::exchange(shown, report.results.size())), style),
-        screen);
+    const std::size_t first = std::exchange(shown, report.results.size());
+    print(render_problem(group_of(std::span(report.results).subspan(first)), style), screen);
   };
   const std::exception_ptr error = complete_report(report, [&] {
     for (ProblemPlan& plan : plans) {
@@ -101,7 +97,7 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
       if (&plan != &plans.back()) outputs.save_so_far(report);
     }
     // Whoever asks for the emulator expects no time.
-    if (timed && arguments.text("device") != device::on_emulator)
+    if (timed && arguments.text("device") != to_string(Device::cuda_emulated))
       require_times_of_named(plans, report);
     hold_to_gpu(arguments, report, timed);
   });
@@ -113,7 +109,7 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
 
 Options checking_options() {
   Options options = judging_options();
-  std::ranges::copy(page_options(), std::back_inserter(options));
+  append(options, page_options());
   options.push_back({"save-outputs", "DIR",
                      "save what each solution wrote, and the generated inputs, as .npy files"});
   return options;
@@ -130,7 +126,7 @@ Command check_command() {
 
 Command run_command() {
   Options options = checking_options();
-  std::ranges::copy(schedule_options(), std::back_inserter(options));
+  append(options, schedule_options());
   options.push_back(
       {"time-partial", "", "time a solution that fails some cases on those that it passes"});
   options.push_back(

@@ -14,7 +14,6 @@
 #include "base/system/credentials.hpp"
 #include "base/system/paths.hpp"
 #include "catalog/problems/problems.hpp"
-#include "catalog/toolchain/gpus.hpp"
 #include "model/reports/conclusion.hpp"
 
 namespace kj {
@@ -24,23 +23,15 @@ std::string command_line() {
   Words words = split(read_if_present("/proc/self/cmdline"), '\0');
   words.pop_back();
   if (!words.empty()) words[0] = program_name();
-  for (std::string& word : words) word = shell_word(without_credentials(word));
-  return join(words, " ");
-}
-
-Words required_parts(const Arguments& arguments) {
-  Words names =
-      arguments.has("require") ? split(join(arguments.all("require"), ","), ',') : Words{};
-  for (std::string& name : names) name = std::string(trim(name));
-  return names;
+  return shell_command(words);
 }
 
 }  // namespace
 
 Options judging_options(const Words& left_out) {
   Options options = job_options();
-  options.insert(
-      options.end(),
+  append(
+      options,
       {{"device", "cpu|cuda[:N]",
         "only the solutions for this device; cuda-emulated uses the emulator even where there is a "
         "GPU"},
@@ -66,15 +57,15 @@ Options judging_options(const Words& left_out) {
        {"json", "FILE", "write the report here; - for standard output"},
        {"show-output", "", "pass on what solutions print"},
        {"verbose,v", "", "show every case and every failure"}});
-  std::ranges::copy(scope_options(), std::back_inserter(options));
-  std::ranges::copy(sandbox_options(), std::back_inserter(options));
+  append(options, scope_options());
+  append(options, sandbox_options());
   std::erase_if(options, [&](const Option& option) { return contains(left_out, option.name); });
   return options;
 }
 
 void require_parts(const Arguments& arguments, const Job& job) {
   Words missing;
-  for (const std::string& name : required_parts(arguments)) {
+  for (const std::string& name : arguments.items("require")) {
     if (const Part part = find_part(name, job.build); !part.is_present)
       missing.push_back(fmt::format("{} is required, but {}", name, part.detail));
   }
@@ -82,10 +73,10 @@ void require_parts(const Arguments& arguments, const Job& job) {
 }
 
 void hold_to_gpu(const Arguments& arguments, Report& report, bool is_timed) {
-  if (!contains(required_parts(arguments), "cuda")) return;
+  if (!contains(arguments.items("require"), "cuda")) return;
   std::string why = "no CUDA solution was chosen for the GPU";
   for (const Result& result : report.results) {
-    if (result.device != device::on_gpu) continue;
+    if (result.device != Device::cuda) continue;
     if (is_timed ? result.time.has_value() : !result.failure) return;
     why = result.failure ? result.solution + ": " + result.failure->cause
                          : "no timed case was chosen, or none was passed";
@@ -128,21 +119,20 @@ Words inputs_of(const Job& job) {
   const Scope scope = job.selection.scope ? *job.selection.scope : Scope{};
   Words inputs{scope.file, current_project().file, job.settings.hostfile};
   for (const Words& more : {job.selection.case_files, job.selection.solutions, scope.timed})
-    inputs.insert(inputs.end(), more.begin(), more.end());
+    append(inputs, more);
   return inputs;
 }
 
 Report start_report(const Job& job) {
-  return {.seed = job.settings.seed,
-          .created = timestamp(),
-          .command = command_line(),
-          .machine = describe_machine(job.settings.cpus, job.settings.vector_target),
-          .build = describe_build(),
-          .precision = job.selection.precision,
-          .scope = job.selection.scope,
-          .sandbox = job.settings.sandbox
-                         ? std::make_shared<const SandboxInfo>(job.settings.sandbox->info)
-                         : nullptr};
+  return {
+      .seed = job.settings.seed,
+      .created = timestamp(),
+      .command = command_line(),
+      .machine = describe_machine(job.settings.cpus, job.settings.vector_target),
+      .build = describe_build(),
+      .precision = job.selection.precision,
+      .scope = job.selection.scope ? std::optional(*job.selection.scope) : std::nullopt,
+      .sandbox = job.settings.sandbox ? std::optional(job.settings.sandbox->info) : std::nullopt};
 }
 
 }  // namespace kj

@@ -18,7 +18,7 @@ Options page_options() {
 Outputs::Outputs(const Arguments& arguments, const std::optional<fs::path>& json, Words inputs) {
   for (const Words& more :
        {arguments.positional(), arguments.all("thresholds"), arguments.all("anchor")})
-    inputs.insert(inputs.end(), more.begin(), more.end());
+    append(inputs, more);
   if (json) paths_by_format_["json"] = *json;
   for (const Option& option : page_options()) {
     if (const auto path = arguments.text(option.name)) paths_by_format_[option.name] = *path;

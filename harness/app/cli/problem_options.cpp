@@ -4,17 +4,9 @@
 
 #include "base/system/errors.hpp"
 #include "catalog/problems/problems.hpp"
+#include "catalog/selection/contest_file.hpp"
 
 namespace kj {
-namespace {
-
-Words comma_items(const Words& values) {
-  Words items;
-  for (const std::string& item : split(join(values, ","), ',')) items.emplace_back(trim(item));
-  return items;
-}
-
-}  // namespace
 
 Option problems_option() {
   return {"problems-dir", "DIR", "a problem of your own, or a folder of them; repeatable", true};
@@ -54,12 +46,12 @@ std::shared_ptr<const Scope> parse_scope(const Arguments& arguments) {
     is_narrowed = is_narrowed || arguments.has(option.name);
   if (!is_narrowed) return nullptr;
   Scope scope = arguments.has("contest") ? read_contest(*arguments.text("contest")) : Scope{};
-  if (arguments.has("dtype")) scope.dtypes = comma_items(arguments.all("dtype"));
-  if (arguments.has("layout")) scope.layouts = comma_items(arguments.all("layout"));
+  if (arguments.has("dtype")) scope.dtypes = arguments.items("dtype");
+  if (arguments.has("layout")) scope.layouts = arguments.items("layout");
   if (arguments.has("ndim")) scope.dimensions = arguments.integers("ndim", 0, 16);
   if (arguments.has("timed")) scope.timed = arguments.all("timed");
   if (const auto device = arguments.text("device"))
-    scope.device = device->substr(0, device->find_first_of(":-"));
+    scope.device = scope_device(device->substr(0, device->find_first_of(":-")));
   for (const std::string& text : arguments.all("attr")) {
     const std::size_t sign = text.find('=');
     if (sign == std::string::npos)
@@ -76,7 +68,7 @@ Words problem_words(const Arguments& arguments) {
   Words words;
   for (const Option& option : options) {
     for (const std::string& value : arguments.all(option.name))
-      words.insert(words.end(), {"--" + option.name, value});
+      append(words, {"--" + option.name, value});
   }
   return words;
 }

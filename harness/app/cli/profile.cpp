@@ -72,7 +72,7 @@ void register_plan(const ProblemPlan& plan, const Job& job, std::map<Verdict, in
   for (const Solution& solution : plan.solutions) {
     std::optional<Failure> obstacle = solution.unusable;
     if (solution.language == Language::python || plan.problem->distribution ||
-        solution.device != "cpu") {
+        solution.device != Device::cpu) {
       obstacle =
           Failure{Verdict::skipped, "only compiled CPU solutions on one rank run in this process"};
     }

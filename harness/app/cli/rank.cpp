@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "app/cli/command.hpp"
 #include "app/cli/job_options.hpp"
@@ -10,13 +9,12 @@
 #include "app/cli/outputs.hpp"
 #include "app/cli/sandbox_options.hpp"
 #include "app/contest/standings.hpp"
+#include "app/judging/configurations.hpp"
 #include "base/system/interrupt.hpp"
 #include "base/system/machine.hpp"
 #include "base/system/paths.hpp"
 #include "base/system/reaper.hpp"
 #include "catalog/problems/problems.hpp"
-#include "engine/configurations.hpp"
-#include "engine/process/exclusive_use.hpp"
 #include "report/views/leaderboard_view.hpp"
 #include "report/views/terminal.hpp"
 
@@ -26,9 +24,8 @@ namespace {
 std::vector<double> parse_fast_ps(const Arguments& arguments) {
   std::vector<double> ps;
   for (const std::string& word : split(arguments.text("fast-p").value_or("0,1,2,4,8"), ',')) {
-    const char* end = word.data() + word.size();
-    double& p = ps.emplace_back(-1);
-    if (std::from_chars(word.data(), end, p).ptr != end || !(p >= 0 && p < 1e9))
+    const double p = ps.emplace_back(parse_number<double>(word).value_or(-1));
+    if (!(p >= 0 && p < 1e9))
       throw UsageError(fmt::format("--fast-p takes numbers such as 1,1.5,2, not '{}'", word));
   }
   return ps;
@@ -113,16 +110,14 @@ ExitStatus rank_entries(const Arguments& arguments) {
   defer_interrupts();
 
   const bool color = wants_color(outputs.screen());
-  report.leaderboard =
-      std::make_shared<const Leaderboard>();  // So that the heading names the sandbox, or its lack.
+  report.leaderboard.emplace();  // So that the heading names the sandbox, or its lack.
   print(render_heading(report, {color}), outputs.screen());
   contest.baseline = choose_baseline(contest, arguments.text("anchor"));
   if (contest.job.rank_counts.empty()) {
-    contest.job.rank_counts = {contest.plan.problem->distribution
-                                   ? ranks::default_ranks(contest.job, contest.baseline)
-                                   : 1};
+    contest.job.rank_counts = {
+        contest.plan.problem->distribution ? default_ranks(contest.job, contest.baseline) : 1};
   }
-  if (device::needs_gpu_alone(contest.baseline.environment)) contest.jobs = 1;
+  if (contest.baseline.is_exclusive) contest.jobs = 1;
   const ResultCache cache(
       arguments.text("state").value_or(build_cache_folder() / "contests"),
       join({conditions_of(contest, report), fs::canonical(arguments.positional().back()),
@@ -137,7 +132,7 @@ ExitStatus rank_entries(const Arguments& arguments) {
   if (error) notes.emplace_back("The run is incomplete. The same command resumes it.");
   Leaderboard leaderboard = make_leaderboard(contest, submissions.entries, fast_ps, report);
   leaderboard.notes = notes;
-  report.leaderboard = std::make_shared<const Leaderboard>(leaderboard);
+  report.leaderboard = leaderboard;
   if (arguments.has("verbose")) print(render_failures(report.results, {color}), outputs.screen());
   hold_to_gpu(arguments, report, true);
   print(render_leaderboard(leaderboard, color) + render_conclusion(report, {color}),
@@ -161,7 +156,7 @@ Command rank_command() {
       {"no-sandbox", "", "run the entries with your own rights"}};
   for (const Options& more :
        {schedule_options(), page_options(), judging_options({"solution", "sanitize"})})
-    options.insert(options.end(), more.begin(), more.end());
+    append(options, more);
   return {"rank",
           "PROBLEM DIR",
           "Rank the submissions in a folder, in a sandbox",

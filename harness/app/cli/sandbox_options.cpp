@@ -4,6 +4,7 @@
 
 #include "base/system/swept_folder.hpp"
 #include "catalog/sandbox/grants.hpp"
+#include "catalog/toolchain/toolkit.hpp"
 
 namespace kj {
 
@@ -21,7 +22,7 @@ void confine_job(const Arguments& arguments, Job& job, const Paths& hidden) {
     std::error_code error;
     info.allowed_reads.push_back(fs::canonical(path, error));
     if (error) throw UsageError(fmt::format("--allow-read {}: {}", path, error.message()));
-    job.lasting_options.insert(job.lasting_options.end(), {"--allow-read", path});
+    append(job.lasting_options, {"--allow-read", path});
   }
   try {
     info.landlock_abi = probe_sandbox();
@@ -31,8 +32,8 @@ void confine_job(const Arguments& arguments, Job& job, const Paths& hidden) {
         arguments.has("sandbox") ? "without --sandbox" : "with --no-sandbox"));
   }
   static const SweptFolder scratch(temporary_folder());
-  Sandbox sandbox = base_sandbox(info, scratch.path());
-  sandbox.hidden.insert(sandbox.hidden.end(), hidden.begin(), hidden.end());
+  Sandbox sandbox = base_sandbox(info, device::installed_toolkits(), scratch.path());
+  append(sandbox.hidden, hidden);
   job.build.sandbox = job.settings.sandbox = std::make_shared<const Sandbox>(std::move(sandbox));
 }
 

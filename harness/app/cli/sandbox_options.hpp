@@ -3,7 +3,6 @@
 
 #include "app/cli/arguments.hpp"
 #include "app/judging/job.hpp"
-#include "model/types/sandbox.hpp"
 
 namespace kj {
 

@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "app/cli/command.hpp"
 #include "app/cli/problem_options.hpp"
+#include "base/system/credentials.hpp"
 #include "base/system/paths.hpp"
 #include "catalog/problems/problems.hpp"
 #include "catalog/selection/scope_filter.hpp"
@@ -12,17 +14,10 @@
 namespace kj {
 namespace {
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
-}
-
 std::string as_command(Words words, const Words& more = {}) {
   words.insert(words.begin(), program_name());
-  words.insert(words.end(), more.begin(), more.end());
-  for (std::string& word : words) word = shell_word(word);
-  return join(words, " ");
+  append(words, more);
+  return shell_command(words);
 }
 
 // A problem without a starter of its own lends its baseline.
@@ -42,7 +37,8 @@ std::string starter_text(const Problem& problem, const Scope* scope) {
   std::string text = read_file(file);
   if (file == source_of(problem).plugin) {
     text =
-        replaced(replaced(text, "\ndef reference(", "\ndef compute("), "\nCASES", "\nTIMED_CASES");
+        boost::replace_all_copy(boost::replace_all_copy(text, "\ndef reference(", "\ndef compute("),
+                                "\nCASES", "\nTIMED_CASES");
     text +=
         "\n\ndef solution(*tensors, **attrs):\n    from kjudge_arrays import contiguous\n\n    "
         "return contiguous(compute(*tensors, **attrs))\n";
@@ -97,7 +93,8 @@ ExitStatus start_problem(const Arguments& arguments) {
 
   const auto copy = [&](const char* from, const fs::path& to) {
     write_new_file(to,
-                   replaced(read_file(share_folder() / "templates/problem" / from), "@NAME@", name),
+                   boost::replace_all_copy(read_file(share_folder() / "templates/problem" / from),
+                                           "@NAME@", name),
                    "choose another name");
     print("Wrote " + printable(to.string()) + "\n");
   };
@@ -127,7 +124,7 @@ Command new_command() {
                   {"language", "cpp|python", "of the new problem (default: cpp)"},
                   {"python", "PATH", "the interpreter for Python problems"},
                   problems_option()};
-  std::ranges::copy(scope_options(), std::back_inserter(options));
+  append(options, scope_options());
   return {"new",
           "PROBLEM | --problem NAME",
           "Write a working solution, or a working problem, to start from",

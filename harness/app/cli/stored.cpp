@@ -2,11 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "app/cli/command.hpp"
 #include "app/cli/overwriting.hpp"
-#include "model/reports/read.hpp"
 #include "report/analysis/policy.hpp"
 #include "report/analysis/store.hpp"
 #include "report/views/formats.hpp"
@@ -66,50 +64,6 @@ ExitStatus show_history(const Arguments& arguments) {
         screen);
   if (json) emit(*json, series_json(series, archive.refusals));
   return exit_ok;
-}
-
-void add_earlier_comparisons(Report& merged, const Comparisons& earlier) {
-  Comparisons all = merged.comparisons ? *merged.comparisons : earlier;
-  const auto key_of = [](const Comparison& one) {
-    return std::tuple(one.problem, one.case_name, one.old_solution, one.new_solution, one.device,
-                      one.threads, one.ranks);
-  };
-  std::set<decltype(key_of({}))> known;
-  for (const Comparison& one : all.cases) known.insert(key_of(one));
-  for (const Comparison& one : earlier.cases) {
-    if (known.insert(key_of(one)).second) all.cases.push_back(one);
-  }
-  all.unsure_fails = all.unsure_fails || earlier.unsure_fails;
-  all.is_paired = all.is_paired || earlier.is_paired;
-  merged.comparisons = std::make_shared<const Comparisons>(all);
-}
-
-// The reports of the last commit, as one. A later result replaces an earlier one of the same kind.
-Report latest_of(const Archive& archive) {
-  Report merged = read_report(archive.files.back());
-  const auto key_of = [](const Result& result) {
-    return std::tuple(result.problem, result.solution, result.case_name, result.device,
-                      result.threads, result.ranks);
-  };
-  std::set<decltype(key_of({}))> known;
-  for (const Result& result : merged.results) known.insert(key_of(result));
-  for (std::size_t i = archive.files.size() - 1; i-- > 0;) {
-    if (archive.reports[i].commit != merged.commit ||
-        archive.reports[i].machine.cpu != merged.machine.cpu)
-      continue;
-    Report earlier = read_report(archive.files[i]);
-    if (earlier.comparisons) add_earlier_comparisons(merged, *earlier.comparisons);
-    std::erase_if(earlier.results,
-                  [&](const Result& result) { return !known.insert(key_of(result)).second; });
-    if (earlier.results.empty()) continue;
-    merged.results.insert(merged.results.begin(), earlier.results.begin(), earlier.results.end());
-    merged.solutions.insert(merged.solutions.begin(), earlier.solutions.begin(),
-                            earlier.solutions.end());
-    merged.complete = merged.complete && earlier.complete;
-    append(merged.doubts, earlier.doubts);
-    if (merged.machine.ceilings.empty()) merged.machine.ceilings = earlier.machine.ceilings;
-  }
-  return merged;
 }
 
 ExitStatus render_reports(const Arguments& arguments) {

@@ -8,8 +8,7 @@
 #include "app/judging/problem_run.hpp"
 #include "base/system/hash.hpp"
 #include "catalog/problems/problems.hpp"
-#include "catalog/toolchain/gpus.hpp"
-#include "model/types/sandbox_info.hpp"
+#include "catalog/problems/solutions.hpp"
 
 namespace kj {
 
@@ -24,13 +23,12 @@ std::string conditions_of(const Contest& contest, const Report& provenance) {
               provenance.build.compiler,
               sha256(read_if_present("/proc/self/exe")),
               scope_text(job.selection.scope ? *job.selection.scope : Scope{}),
-              describe_sandbox(provenance.sandbox.get()),
+              describe_sandbox(provenance.sandbox),
               fmt::format("{} {} {} {} {}", job.settings.threads, job.rank_counts[0],
                           job.schedule.workers, job.schedule.rounds, contest.budget_s)};
-  parts.insert(parts.end(), job.lasting_options.begin(), job.lasting_options.end());
+  append(parts, job.lasting_options);
   for (const Task& task : contest.plan.tasks) {
-    if (!task.file.empty() || !task.item.name.starts_with("random-"))
-      parts.push_back(task.item.name + task.hash);
+    if (task.kind != CaseKind::random) parts.push_back(task.item.name + task.hash);
   }
   return join(parts, "\n");
 }
@@ -40,13 +38,13 @@ Solution choose_baseline(const Contest& contest, const std::optional<std::string
   std::vector<Solution> candidates = choose_solutions(problem, wanted ? Words{*wanted} : Words{});
   if (wanted && candidates.empty())
     throw UsageError(fmt::format("--anchor: {} has no solution {}", problem.name, *wanted));
-  std::ranges::stable_partition(
-      candidates, [](const Solution& one) { return one.name.ends_with(baseline_name); });
+  std::ranges::stable_partition(candidates,
+                                [](const Solution& one) { return one.role == Role::baseline; });
   Job job = contest.job;
   job.shrink_folder.clear();
   job.stop_at_first_failure = true;
-  const std::string device = job.build.cuda.takes_cpu ? "cpu" : device::on_gpu;
-  std::string why = "there is none for " + device;
+  const Device device = job.build.cuda.takes_cpu ? Device::cpu : Device::cuda;
+  std::string why = "there is none for " + to_string(device);
   for (const Solution& candidate : candidates) {
     ProblemPlan plan{&problem, contest.plan.tasks, {candidate}};
     std::erase_if(plan.tasks, [](const Task& task) { return !task.is_timed(); });
@@ -62,7 +60,7 @@ Solution choose_baseline(const Contest& contest, const std::optional<std::string
                       failed->case_name, failed->failure->cause);
   }
   throw std::runtime_error(
-      "no solution can be the anchor that entries are timed against (see --anchor): " + why);
+      "no solution can be the baseline that entries are timed against (see --anchor): " + why);
 }
 
 }  // namespace kj

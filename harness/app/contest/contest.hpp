@@ -4,6 +4,7 @@
 
 #include "app/contest/entries.hpp"
 #include "app/contest/result_cache.hpp"
+#include "app/judging/job.hpp"
 #include "app/judging/progress.hpp"
 
 namespace kj {

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/system/errors.hpp"
 #include "base/system/hash.hpp"
+#include "catalog/problems/solutions.hpp"
 #include "catalog/sources/archive.hpp"
 #include "catalog/sources/solution_folder.hpp"
 

@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "catalog/problems/solutions.hpp"
 #include "model/reports/report.hpp"
 
 namespace kj {

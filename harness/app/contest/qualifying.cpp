@@ -9,10 +9,9 @@
 
 #include "app/contest/contest.hpp"
 #include "app/judging/problem_run.hpp"
-#include "app/judging/results.hpp"
 #include "base/system/clock.hpp"
 #include "base/system/interrupt.hpp"
-#include "model/reports/read.hpp"
+#include "model/reports/report_file.hpp"
 
 namespace kj {
 namespace {
@@ -95,8 +94,9 @@ void end_early(Report& report, const Contest& contest, const Entry& entry, const
     return std::ranges::count(report.results, task.item.name, &Result::case_name) == 0;
   });
   if (next != contest.plan.tasks.end())
-    report.results.emplace_back(blank_result(*next, entry.solution, contest.job.settings)).failure =
-        failure;
+    report.results
+        .emplace_back(ResultSubject{*next, entry.solution, contest.job.settings}.blank_result())
+        .failure = failure;
   report.complete = true;
 }
 

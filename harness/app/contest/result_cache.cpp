@@ -4,7 +4,7 @@
 #include <sys/file.h>
 
 #include "base/system/hash.hpp"
-#include "model/reports/read.hpp"
+#include "model/reports/report_file.hpp"
 
 namespace kj {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "app/judging/job.hpp"
+#include "base/system/descriptor.hpp"
 #include "model/reports/report.hpp"
 
 namespace kj {

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "catalog/toolchain/toolkit.hpp"
+#include "report/views/summary.hpp"
 
 namespace kj {
 namespace {
@@ -15,10 +14,10 @@ std::string why_unranked(const Contest& contest, const Entry& entry) {
   const std::vector<Result>& results = entry.checks->results;
   auto worst = std::ranges::find_if(results, is_fault, &Result::verdict);
   if (worst == results.end() && results.at(0).device != contest.baseline.device) {
-    return results[0].device == device::on_emulator
+    return results[0].device == Device::cuda_emulated
                ? "it ran under CUDA emulation, which is never timed or ranked"
-               : fmt::format("it runs on {}, and the contest on {}", results[0].device,
-                             contest.baseline.device);
+               : fmt::format("it runs on {}, and the contest on {}", to_string(results[0].device),
+                             to_string(contest.baseline.device));
   }
   if (worst == results.end())
     worst = std::ranges::find_if(results,
@@ -29,17 +28,24 @@ std::string why_unranked(const Contest& contest, const Entry& entry) {
   });
   return fmt::format("{}{}: {}", to_string(worst->verdict()),
                      is_of_case ? " on " + worst->case_name : "",
-                     split(worst->failure->cause, '\n')[0]);
+                     first_line(worst->failure->cause));
+}
+
+const Result* find_timed(const Report& timing, const std::string& case_name, Role role) {
+  const auto found = std::ranges::find_if(timing.results, [&](const Result& result) {
+    return result.case_name == case_name && result.role == role;
+  });
+  return found == timing.results.end() ? nullptr : &*found;
 }
 
 // Its checks, with the timed results in place of those of the same cases.
 std::vector<Result> results_of(const Entry& entry, bool is_ranked) {
   std::vector<Result> results = entry.checks ? entry.checks->results : std::vector<Result>{};
-  for (std::size_t i = 0; is_ranked && i < entry.best_timing()->results.size(); i += 2) {
-    const Result& timed = entry.best_timing()->results[i];
-    if (const auto same = std::ranges::find(results, timed.case_name, &Result::case_name);
-        same != results.end())
-      *same = timed;
+  for (Result& result : results) {
+    if (const Result* timed =
+            is_ranked ? find_timed(*entry.best_timing(), result.case_name, Role::candidate)
+                      : nullptr)
+      result = *timed;
   }
   // One that did not load says the same of every case.
   const auto repeats_first = [&](const Result& result) {
@@ -53,27 +59,30 @@ std::vector<Result> results_of(const Entry& entry, bool is_ranked) {
 }
 
 void add_measures(Standing& standing, const std::vector<Result>& results) {
-  std::vector<double> times, shares;
+  std::vector<double> times;
+  ResultGroup timed;
   for (const Result& result : results) {
     if (!result.time) continue;
+    timed.push_back(&result);
     times.push_back(result.time->seconds.median);
-    if (!result.floor || !result.floor->is_launch_bound())
-      shares.push_back(result.floor ? result.floor->seconds / times.back() : 0);
     standing.memory_bytes =
         std::max(standing.memory_bytes, result.usage ? result.usage->extra_memory_bytes : 0);
     standing.prepare_s = std::max(standing.prepare_s, result.usage ? result.usage->prepare_s : 0);
   }
   standing.seconds = geometric_mean(times);
-  standing.roofline = geometric_mean(shares);
+  standing.roofline = geometric_mean(roofline_shares(timed));
 }
 
 }  // namespace
 
 Evidence evidence_in(const Report& group_timing) {
   Evidence evidence{{}, group_timing.seed};
-  for (std::size_t i = 0; i + 1 < group_timing.results.size(); i += 2)
-    evidence.logs.push_back(logs_by_worker(group_timing.results[i + 1].time.value().samples,
-                                           group_timing.results[i].time.value().samples));
+  for (const Result& result : group_timing.results) {
+    if (result.role == Role::baseline) continue;
+    const Result& baseline = *find_timed(group_timing, result.case_name, Role::baseline);
+    evidence.logs.push_back(
+        logs_by_worker(baseline.time.value().samples, result.time.value().samples));
+  }
   return evidence;
 }
 
@@ -103,7 +112,7 @@ Leaderboard make_leaderboard(const Contest& contest, const std::vector<Entry>& e
         report.machine.ceilings = entry.best_timing()->machine.ceilings;
     }
     leaderboard.standings.push_back(standing);
-    report.results.insert(report.results.end(), results.begin(), results.end());
+    append(report.results, results);
     if (entry.checks && !entry.checks->solutions.empty())
       report.solutions.emplace_back(entry.checks->solutions[0]).name = standing.name;
   }

@@ -7,7 +7,7 @@
 
 namespace kj {
 
-/// Of a report whose results are an entry's and the baseline's by turns.
+/// Of a report with an entry's result and the baseline's for each case.
 Evidence evidence_in(const Report& group_timing);
 
 /// Adds the entries' results to `report`, and gives their places.

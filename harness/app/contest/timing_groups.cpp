@@ -1,4 +1,4 @@
-// Times the qualified entries. A timing group's report holds "entry" and "baseline", case by case.
+// Times the qualified entries.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,9 +6,9 @@
 #include "app/contest/contest.hpp"
 #include "app/contest/standings.hpp"
 #include "app/judging/builds.hpp"
-#include "app/judging/results.hpp"
+#include "app/judging/configurations.hpp"
+#include "app/judging/problem_run.hpp"
 #include "base/system/hash.hpp"
-#include "engine/configurations.hpp"
 
 namespace kj {
 namespace {
@@ -35,7 +35,7 @@ class GroupTimer {
     std::erase_if(timed_plan.tasks, [](const Task& task) { return !task.is_timed(); });
     progress_.begin(stage, std::ssize(timed_plan.tasks));
     int done = 0;
-    for (const ranks::Configuration& configuration : ranks::configurations_of(job, timed_plan)) {
+    for (const Configuration& configuration : configurations_of(job, timed_plan)) {
       WorkerPool pool(configuration.settings);
       for (const Task& task : configuration.plan.tasks) {
         progress_.update(done++, task.item.name);
@@ -69,36 +69,35 @@ class GroupTimer {
   }
 
   void time_case(const Task& task, std::vector<Runner>& runners, const Job& job, WorkerPool& pool) {
-    std::vector<Runner*> running;
-    std::vector<const Solution*> solutions{&contest_.baseline};
-    std::vector<double> allowances_s{HUGE_VAL};
-    for (Runner& runner : runners) {
+    const Solution& baseline = contest_.baseline;
+    Solutions solutions{&baseline};
+    std::map<const Solution*, double> allowances_s;
+    for (const Runner& runner : runners) {
       if (!runner.entry->is_qualified()) continue;
-      running.push_back(&runner);
       solutions.push_back(&runner.solution);
-      allowances_s.push_back(runner.left_s);
+      allowances_s[&runner.solution] = runner.left_s;
     }
-    if (running.empty()) return;
-    const auto [timed, floor, why_no_floor] = measure_with_floor(
-        task, solutions, job, pool, report_.machine.ceilings, [](int) {}, allowances_s);
-    if (timed[0].failure)
-      throw std::runtime_error(fmt::format("the anchor could not be timed on {}: {}",
-                                           task.item.name, timed[0].failure->cause));
-    std::vector<Result> results;
-    for (std::size_t i = 0; i < solutions.size(); ++i) {
-      Result& result = results.emplace_back(blank_result(task, *solutions[i], pool.settings()));
-      record_outcome(result, timed[i], job, task, *solutions[i], pool.settings(), true);
-      result.solution = i == 0 ? "anchor" : "entry";
-      if (result.failure) continue;
-      add_time(result, task, *solutions[i], timed[i], floor);
-      if (!floor) result.notes.push_back(why_no_floor);
-      add_speedup(result, contest_.baseline, timed[0]);
-    }
-    for (std::size_t i = 0; i < running.size(); ++i) {
-      running[i]->left_s -= timed[i + 1].spent_s;
-      running[i]->report.results.insert(running[i]->report.results.end(),
-                                        {results[i + 1], results[0]});
-      if (results[i + 1].failure) disqualify(*running[i]->entry, results[i + 1]);
+    if (allowances_s.empty()) return;
+    const Measurement measurement =
+        measure_on_schedule(task, solutions, job, pool, report_.machine.ceilings, {}, allowances_s);
+    if (const std::optional<Failure>& failure = measurement.of(baseline).failure)
+      throw std::runtime_error(
+          fmt::format("the baseline could not be timed on {}: {}", task.item.name, failure->cause));
+    // An entry may have any name, so its role tells it from the baseline.
+    const auto result_of = [&](const Solution& solution, Role role) {
+      Results results(job.selection.scope.get());
+      Result result =
+          record_timed(results, job, {task, solution, pool.settings()}, measurement, &baseline);
+      result.solution = role == Role::baseline ? baseline_name : "entry";
+      result.role = role;
+      return result;
+    };
+    for (Runner& runner : runners) {
+      if (!allowances_s.contains(&runner.solution)) continue;
+      runner.left_s -= measurement.of(runner.solution).spent_s;
+      const Result result = result_of(runner.solution, Role::candidate);
+      append(runner.report.results, {result, result_of(baseline, Role::baseline)});
+      if (result.failure) disqualify(*runner.entry, result);
     }
   }
 
@@ -135,7 +134,7 @@ void time_groups(const Contest& contest, Field field, GroupTimer& timer, const R
                             contest.job.schedule.workers);
     for (std::size_t i = 0; i < members.size(); ++i) {
       members[i]->group_timing = reports[i];
-      if (reports[i]) cache.keep(members[i]->key + "-heat", *reports[i]);
+      if (reports[i]) cache.keep(members[i]->key + "-group", *reports[i]);
     }
   }
 }
@@ -162,7 +161,7 @@ void time_leaders(const Contest& contest, const Field& leaders, GroupTimer& time
     cache.keep(entry.key + suffix, *reports[i]);
     if (entry.group_timing) continue;
     entry.group_timing = reports[i];
-    cache.keep(entry.key + "-heat", *reports[i]);
+    cache.keep(entry.key + "-group", *reports[i]);
   }
   if (is_whole()) return;
   // Those that are left have shared their rounds, so that stands as their own last timing group.
@@ -182,7 +181,7 @@ void time_entries(const Contest& contest, std::vector<Entry>& entries, const Res
                   Report& report, Progress& progress) {
   GroupTimer timer(contest, cache, report, progress);
   Field field = qualified_for(contest, entries);
-  for (Entry* entry : field) entry->group_timing = cache.find(entry->key + "-heat");
+  for (Entry* entry : field) entry->group_timing = cache.find(entry->key + "-group");
   if (field.size() > contest.leaders) time_groups(contest, field, timer, cache);
   // The leaders' first times were picked for being good, so they are replaced and not added to.
   // That can lift another above them, whose time may be as lucky. Each final has a new member.

@@ -9,7 +9,7 @@ namespace kj {
 void build_for(Solution& solution, const Problem& problem, const Job& job) {
   if (!solution.loadable.empty()) return;
   (problem.distribution ? ranks::build_with_mpi : build_solution)(solution, job.build);
-  device::place(solution, problem, job.build, job.settings);
+  device::assign(solution, problem, job.build, job.settings);
   require_device(job.selection.scope.get(), solution);
 }
 

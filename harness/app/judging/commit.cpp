@@ -1,7 +1,5 @@
 #include "app/judging/commit.hpp"
 
-#include <charconv>
-
 #include "app/judging/provenance.hpp"
 #include "base/system/paths.hpp"
 #include "base/system/process.hpp"
@@ -14,17 +12,10 @@ std::string ask_git(const fs::path& folder, const Words& arguments) {
   const std::optional<fs::path> git = find_program("git");
   if (!git) return "";
   Launch launch{{*git, "--no-optional-locks", "-C", folder}};
-  launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
+  append(launch.arguments, arguments);
   const Finished finished = run_to_end(launch, 5);
   const std::string_view output = trim(finished.output);
   return finished.succeeded() ? std::string(output.substr(output.rfind('\n') + 1)) : "";
-}
-
-template <class Number>
-Number number_or_zero(const std::string& text) {
-  Number number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
 }
 
 }  // namespace
@@ -39,11 +30,12 @@ void record_commit(Report& report, const fs::path& folder, const std::string& co
     return;
   }
   report.commit = head[1];
-  report.commit_time = timestamp(number_or_zero<std::time_t>(head[0]));
+  report.commit_time = timestamp(parse_number(head[0]).value_or(0));
   if (commit.empty() && !ask_git(folder, {"status", "--porcelain", "--untracked-files=no"}).empty())
     report.commit += "-dirty";
   if (ask_git(folder, {"rev-parse", "--is-shallow-repository"}) == "false")
-    report.commit_depth = number_or_zero<int>(ask_git(folder, {"rev-list", "--count", head[1]}));
+    report.commit_depth =
+        parse_number<int>(ask_git(folder, {"rev-list", "--count", head[1]})).value_or(0);
 }
 
 }  // namespace kj

@@ -1,47 +1,41 @@
 #include "app/judging/job.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include "base/system/credentials.hpp"
 #include "base/system/paths.hpp"
-#include "catalog/selection/built_in.hpp"
+#include "base/system/pattern.hpp"
 
 namespace kj {
 namespace {
 
-std::string pattern_for(const std::string& name) {
-  std::string pattern = "^";
-  for (const char c : name) {
-    if (std::string_view(R"(\^$.|?*+()[{)").find(c) != std::string_view::npos) pattern += '\\';
-    pattern += c;
-  }
-  return pattern + "$";
+// RE2::QuoteMeta would escape every dash too, in a command that people read.
+std::string pattern_for(std::string name) {
+  RE2::GlobalReplace(&name, RE2(R"([\\^$.|?*+()[{])", RE2::Latin1), R"(\\\0)");
+  return "^" + name + "$";
 }
 
 }  // namespace
 
-std::string repeat_command(const Job& job, const Task& task, const Solution& solution,
-                           const Settings& settings, bool timed) {
+std::string repeat_command(const Job& job, const ResultSubject& subject, bool timed) {
+  const auto& [task, solution, settings] = subject;
   Words words{program_name(), timed ? "run" : "check", task.problem->name, "--solution",
               solution.argument};
   // All the files, since the name of a case that shares one depends on those before it.
-  for (const std::string& file : job.selection.case_files)
-    words.insert(words.end(), {"--case", file});
+  for (const std::string& file : job.selection.case_files) append(words, {"--case", file});
   if (job.selection.suite != Suite::quick)
-    append(words, {"--suite", suite_names()[static_cast<int>(job.selection.suite)]});
-  words.insert(words.end(),
-               {"--filter", pattern_for(task.item.name), "--seed", std::to_string(settings.seed),
-                "--threads", std::to_string(settings.threads)});
-  if (task.problem->distribution)
-    words.insert(words.end(), {"--ranks", std::to_string(settings.ranks)});
-  words.insert(words.end(), job.lasting_options.begin(), job.lasting_options.end());
+    append(words, {"--suite", to_string(job.selection.suite)});
+  append(words, {"--filter", pattern_for(task.item.name), "--seed", std::to_string(settings.seed),
+                 "--threads", std::to_string(settings.threads)});
+  if (task.problem->distribution) append(words, {"--ranks", std::to_string(settings.ranks)});
+  append(words, job.lasting_options);
   if (timed)
-    words.insert(words.end(), {"--workers", std::to_string(job.schedule.workers), "--rounds",
-                               std::to_string(job.schedule.rounds)});
+    append(words, {"--workers", std::to_string(job.schedule.workers), "--rounds",
+                   std::to_string(job.schedule.rounds)});
   if (timed && job.schedule.sample_s)
-    words.insert(words.end(), {"--sample", fmt::format("{}", *job.schedule.sample_s)});
-  for (std::string& word : words) word = shell_word(without_credentials(word));
-  return join(words, " ");
+    append(words, {"--sample", fmt::format("{}", *job.schedule.sample_s)});
+  return shell_command(words);
 }
 
 }  // namespace kj

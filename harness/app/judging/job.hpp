@@ -5,11 +5,17 @@
 
 #include "catalog/selection/plan.hpp"
 #include "catalog/toolchain/build.hpp"
-#include "engine/timing/rounds.hpp"
-#include "model/types/scope.hpp"
+#include "engine/results.hpp"
 #include "model/types/settings.hpp"
 
 namespace kj {
+
+/// From --workers, --rounds and --sample. See Sampling and Stopping.
+struct Schedule {
+  int workers = 4;
+  int rounds = 4;
+  std::optional<double> sample_s{};
+};
 
 struct Job {
   Selection selection;
@@ -30,7 +36,6 @@ struct Job {
 };
 
 /// The command that repeats one solution on one case.
-std::string repeat_command(const Job& job, const Task& task, const Solution& solution,
-                           const Settings& settings, bool timed);
+std::string repeat_command(const Job& job, const ResultSubject& subject, bool timed);
 
 }  // namespace kj

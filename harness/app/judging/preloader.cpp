@@ -4,19 +4,19 @@
 #include <utility>
 
 #include "app/judging/builds.hpp"
+#include "app/judging/configurations.hpp"
 #include "engine/backends/gpu/assignment.hpp"
-#include "engine/configurations.hpp"
+#include "engine/process/loading.hpp"
 
 namespace kj {
 
 void Preloader::begin(const ProblemPlan& next) {
   next_ = next.problem;
-  settings_ = ranks::configurations_of(job_, next)[0].settings;
+  settings_ = configurations_of(job_, next)[0].settings;
   for (Solution solution : next.solutions) {
     if (!solution.is_trusted || solution.language != Language::python) continue;
     build_for(solution, *next.problem, job_);
-    if (solution.unusable || !device::is_chosen(solution, job_.build.cuda) ||
-        device::needs_gpu_alone(solution.environment))
+    if (solution.unusable || !device::is_chosen(solution, job_.build.cuda) || solution.is_exclusive)
       continue;
     loading_.emplace_back(solution, begin_loading(*next.problem, solution, settings_));
   }

@@ -1,5 +1,7 @@
 #include "app/judging/provenance.hpp"
 
+#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -34,10 +36,7 @@ BuildInfo describe_build() {
 
 std::string timestamp(std::time_t moment) {
   std::tm parts{};
-  std::array<char, 32> text{};
-  if (gmtime_r(&moment, &parts) == nullptr) return "";
-  std::strftime(text.data(), text.size(), "%FT%TZ", &parts);
-  return text.data();
+  return gmtime_r(&moment, &parts) == nullptr ? "" : fmt::format("{:%FT%TZ}", parts);
 }
 
 }  // namespace kj

@@ -18,16 +18,16 @@ void shorten_for_tour(ProblemPlan& plan) {
   constexpr std::int64_t largest_checked_bytes = 128 << 10;
   if (!source_of(*plan.problem).is_built_in) return;
   const auto is_large_benchmark = [](const Task& task) {
-    return task.is_benchmark && !task.item.name.starts_with("small-");
+    return task.kind == CaseKind::benchmark && !task.item.name.starts_with("small-");
   };
   const std::string kept = std::ranges::min_element(plan.tasks, {}, [&](const Task& task) {
                              return std::pair(!is_large_benchmark(task), task.needed_bytes());
                            })->item.name;
   int random_cases = 0;
   std::erase_if(plan.tasks, [&](const Task& task) {
-    if (task.is_benchmark) return is_large_benchmark(task) && task.item.name != kept;
+    if (task.kind == CaseKind::benchmark) return is_large_benchmark(task) && task.item.name != kept;
     if (task.needed_bytes() > largest_checked_bytes) return true;
-    return task.item.name.starts_with("random-") && ++random_cases > kept_random_cases;
+    return task.kind == CaseKind::random && ++random_cases > kept_random_cases;
   });
 }
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <set>
 
 namespace kj {
@@ -15,20 +15,12 @@ void Samples::add(double value, int round, int worker) {
   workers.push_back(worker);
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
+double median(std::vector<double> values) { return boost::math::statistics::median(values); }
 
-double mean_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
+double mean_of(const std::vector<double>& values) { return boost::math::statistics::mean(values); }
 
 double variance_of(const std::vector<double>& values) {
-  const double mean = mean_of(values);
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return values.size() < 2 ? 0 : squares / static_cast<double>(values.size() - 1);
+  return values.size() < 2 ? 0 : boost::math::statistics::sample_variance(values);
 }
 
 double geometric_mean(const std::vector<double>& values) {
@@ -67,7 +59,7 @@ Estimate estimate(const Samples& samples) {
   return {middle, std::min(mean.low, middle), std::max(mean.high, middle)};
 }
 
-std::optional<Estimate> paired_ratio(const Samples& numerator, const Samples& denominator) {
+Samples paired_ratios(const Samples& numerator, const Samples& denominator) {
   std::map<int, double> by_round;
   for (std::size_t i = 0; i < denominator.values.size(); ++i)
     by_round[denominator.rounds[i]] = denominator.values[i];
@@ -77,6 +69,11 @@ std::optional<Estimate> paired_ratio(const Samples& numerator, const Samples& de
     if (partner != by_round.end())
       ratios.add(numerator.values[i] / partner->second, numerator.rounds[i], numerator.workers[i]);
   }
+  return ratios;
+}
+
+std::optional<Estimate> paired_ratio(const Samples& numerator, const Samples& denominator) {
+  const Samples ratios = paired_ratios(numerator, denominator);
   if (std::set(ratios.workers.begin(), ratios.workers.end()).size() < 2) return std::nullopt;
   return estimate(ratios);
 }

@@ -42,8 +42,9 @@ Estimate around(double logarithm, double margin);
 /// medians, widened if need be to hold that median. There are at least two workers.
 Estimate estimate(const Samples& samples);
 
-/// The estimate of numerator / denominator over the rounds that both took part in. Nothing unless
-/// those span two workers.
+/// Numerator over denominator, in each round that both took part in.
+Samples paired_ratios(const Samples& numerator, const Samples& denominator);
+/// The estimate of those. Nothing unless they span two workers.
 std::optional<Estimate> paired_ratio(const Samples& numerator, const Samples& denominator);
 
 }  // namespace kj

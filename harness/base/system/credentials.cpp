@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "base/system/paths.hpp"
+#include "base/system/pattern.hpp"
 
 namespace kj {
 namespace {
@@ -69,6 +70,11 @@ std::string without_credentials(std::string text) {
   static const std::vector<Secret> secrets = find_secrets();
   for (const Secret& secret : secrets) boost::replace_all(text, secret.value, secret.stand_in);
   return text;
+}
+
+std::string shell_command(Words words) {
+  for (std::string& word : words) word = shell_word(without_credentials(word));
+  return join(words, " ");
 }
 
 }  // namespace kj

@@ -18,4 +18,7 @@ bool is_passed_on(std::string_view name);
 /// `text` with the value of each credential replaced by its name in brackets.
 std::string without_credentials(std::string text);
 
+/// A line for bash, without credentials.
+std::string shell_command(Words words);
+
 }  // namespace kj

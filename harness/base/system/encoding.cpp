@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "base/system/errors.hpp"
+#include "base/system/pattern.hpp"
 
 namespace kj {
 namespace {

@@ -1,21 +1,21 @@
 #include "base/system/hash.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 #include <sys/random.h>
 
 #include <array>
 
 #include "base/system/errors.hpp"
+#include "base/system/text.hpp"
 
 namespace kj {
 
 std::string sha256(std::string_view data) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(data.data()), data.size(), digest.data());
-  std::string text;
-  for (const unsigned char byte : digest) text += fmt::format("{:02x}", byte);
-  return text;
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 Noise derive_noise(std::uint64_t seed, std::string_view purpose) {

@@ -6,8 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
-#include <cmath>
 #include <map>
 #include <set>
 #include <thread>
@@ -16,14 +14,6 @@
 
 namespace kj {
 namespace {
-
-std::optional<std::int64_t> parse_number(std::string_view text) {
-  text = trim(text);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
-                                                                  : std::nullopt;
-}
 
 std::optional<std::int64_t> number_in(const fs::path& file) {
   return parse_number(read_if_present(file));

@@ -27,7 +27,7 @@ class SweptFolder {
   pid_t sweeper_ = 0;
 };
 
-/// A new private folder, which goes with this object.
+/// A new private folder, which goes with this object, even where a solution has locked parts of it.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const fs::path& parent);

@@ -1,9 +1,13 @@
 #include "base/system/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <clocale>
 #include <cmath>
 #include <cwchar>
@@ -11,7 +15,8 @@
 namespace kj {
 namespace {
 
-// Insertions, deletions, substitutions and swaps of neighbours.
+// Insertions, deletions, substitutions and swaps of neighbours. Neither Boost nor the standard
+// library has it.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
@@ -53,33 +58,27 @@ Character first_character(std::string_view text) {
 }  // namespace
 
 std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
+  return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
+// Boost's own returns a copy.
 std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(space);
-  return first == std::string_view::npos
-             ? ""
-             : text.substr(first, text.find_last_not_of(space) + 1 - first);
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
 Words split(std::string_view text, char separator) {
   Words words;
-  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
-    end = text.find(separator);
-    words.emplace_back(text.substr(0, end));
-  }
-  return words;
+  return boost::split(words, text, [=](char c) { return c == separator; });
+}
+
+std::string first_line(std::string_view text) {
+  return std::string(text.substr(0, text.find('\n')));
 }
 
 std::string join(const Words& words, std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words)
-    text.append(&word == words.data() ? "" : separator).append(word);
-  return text;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 bool contains(const Words& words, std::string_view word) {
@@ -171,13 +170,12 @@ std::string shell_word(std::string_view text) {
     return std::isalnum(c) != 0 || std::string_view("_-+=./:,@").find(c) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
-  const bool needs_escapes = printable(text) != text;
-  std::string word;
-  for (const char c : text) {
-    if (needs_escapes && (c == '\\' || c == '\'')) word += '\\';
-    word += c == '\'' && !needs_escapes ? "'\\''" : std::string(1, c);
-  }
-  return (needs_escapes ? "$'" : "'") + printable(word) + "'";
+  const std::string word(text);
+  if (printable(word) == word) return "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
+  return "$'" +
+         printable(
+             boost::replace_all_copy(boost::replace_all_copy(word, "\\", "\\\\"), "'", "\\'")) +
+         "'";
 }
 
 }  // namespace kj

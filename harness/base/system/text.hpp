@@ -1,7 +1,9 @@
 // Text for people: quantities, suggestions, and other people's text made safe to show.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +22,18 @@ std::string_view trim(std::string_view text);
 Words split(std::string_view text, char separator);
 std::string join(const Words& words, std::string_view separator);
 bool contains(const Words& words, std::string_view word);
+std::string first_line(std::string_view text);
+
+/// Nothing unless it is all of `text`, but for spaces round it.
+template <class Number = std::int64_t>
+std::optional<Number> parse_number(std::string_view text) {
+  text = trim(text);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
+                                                                  : std::nullopt;
+}
+
 /// What follows `key` on the first line of `text` that starts with it, without a colon or spaces.
 std::string field(std::string_view text, std::string_view key);
 

@@ -118,6 +118,7 @@ std::vector<Task> read_case_file(const fs::path& path, const Problem* assumed) {
       throw UsageError(fmt::format("{}:{}: {}", path.string(), line, error.what()));
     }
     Task& task = tasks.back();
+    task.kind = CaseKind::file;
     task.file = path.string();
     task.line = line;
     if (task.item.name.empty())

@@ -18,10 +18,9 @@ fs::path compile_problem(const fs::path& folder) {
                   .libraries = {library_folder() / "libkjudge_sdk.a", "-Wl,-z,defs"}};
   std::erase(job.sources, folder / "starter.cpp");
   // Without contraction, one seed gives the same inputs on every machine.
-  job.flags.insert(
-      job.flags.end(),
-      {"-std=gnu++20", "-O2", "-ffp-contract=off", "-fno-math-errno", "-g1", "-fPIC", "-pthread",
-       "-fvisibility=hidden", "-DFMT_HEADER_ONLY=1", "-isystem", vendor_folder() / "sdk-include"});
+  append(job.flags, {"-std=gnu++20", "-O2", "-ffp-contract=off", "-fno-math-errno", "-g1", "-fPIC",
+                     "-pthread", "-fvisibility=hidden", "-DFMT_HEADER_ONLY=1", "-isystem",
+                     vendor_folder() / "sdk-include"});
   append(job.flags, include_flags());
 #ifdef __SANITIZE_ADDRESS__
   job.libraries.emplace_back("-fsanitize=address,undefined");

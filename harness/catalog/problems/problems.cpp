@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <map>
 
 #include "base/system/errors.hpp"

@@ -45,12 +45,11 @@ void put_by_name(std::vector<Solution>& solutions, Solution solution) {
   std::erase_if(solutions, [&](const Solution& other) { return other.name == solution.name; });
   solution.argument = solution.name;
   solution.is_trusted = true;
+  solution.role = role_of_name(solution.name);
   solutions.push_back(std::move(solution));
 }
 
 }  // namespace
-
-bool is_built_in(const Solution& solution) { return is_below(solution.source, library_folder()); }
 
 Solution solution_at(const std::string& argument) {
   const fs::path path = argument;
@@ -151,9 +150,11 @@ std::vector<Solution> trusted_solutions(const Problem& problem) {
   }
   for (Solution& solution : project_solutions(current_project(), problem.name))
     put_by_name(solutions, std::move(solution));
-  for (Solution& solution : solutions) solution.is_peer = contains(problem.peers, solution.name);
+  for (Solution& solution : solutions) {
+    if (contains(problem.peers, solution.name)) solution.role = Role::peer;
+  }
   std::ranges::stable_sort(solutions, {}, [](const Solution& solution) {
-    return std::pair(solution.is_peer, solution.name != baseline_name);
+    return std::pair(solution.role == Role::peer, solution.name != baseline_name);
   });
   return solutions;
 }

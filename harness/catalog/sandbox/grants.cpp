@@ -4,8 +4,6 @@
 
 #include "base/system/paths.hpp"
 #include "base/system/process.hpp"
-#include "catalog/toolchain/gpus.hpp"
-#include "catalog/toolchain/toolkit.hpp"
 #include "worker/load_log.hpp"
 
 namespace kj {
@@ -52,7 +50,8 @@ Paths program_folders(const fs::path& prefix) {
   return folders;
 }
 
-Sandbox base_sandbox(const SandboxInfo& info, const fs::path& scratch_parent) {
+Sandbox base_sandbox(const SandboxInfo& info, const Paths& toolkits,
+                     const fs::path& scratch_parent) {
   Sandbox sandbox{.info = info, .scratch_parent = scratch_parent};
   for (const char* prefix : {"/", "/usr", "/usr/local"})
     append(sandbox.readable, program_folders(prefix));
@@ -62,8 +61,7 @@ Sandbox base_sandbox(const SandboxInfo& info, const fs::path& scratch_parent) {
        "/etc/openmpi", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices", "/sys/bus",
        "/sys/class", "/sys/kernel/mm", "/sys/fs/cgroup", "/dev/random", "/dev/urandom",
        library_folder(), include_folder() / "kjudge", share_folder() / "include/common"});
-  for (const fs::path& toolkit : device::installed_toolkits())
-    append(sandbox.readable, program_folders(toolkit));
+  for (const fs::path& toolkit : toolkits) append(sandbox.readable, program_folders(toolkit));
   append(sandbox.readable, {info.allowed_reads.begin(), info.allowed_reads.end()});
   sandbox.devices = {"/dev/null", "/dev/zero", "/dev/full"};
   // An entry could otherwise hand in the shipped kernel, or the reference, as its own.
@@ -103,7 +101,7 @@ Sandbox for_worker(Sandbox sandbox, const Solution& solution) {
   if (solution.environment.contains(load_log_variable))
     sandbox.writable.emplace_back(solution.environment.at(load_log_variable));
   if (sandbox.info.landlock_abi < 2) sandbox.variables["KJUDGE_MOVE_BY_COPY"] = "1";
-  if (solution.device == device::on_gpu) {
+  if (solution.device == Device::cuda) {
     append(sandbox.devices, gpu_devices());
     // The driver names its threads through /proc.
     sandbox.devices.emplace_back("/proc/self/task");

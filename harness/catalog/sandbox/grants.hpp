@@ -1,16 +1,18 @@
 // What each kind of confined process may reach.
 #pragma once
 
-#include "catalog/problems/solutions.hpp"
 #include "model/types/sandbox.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj {
 
 /// Those parts of an installation that hold programs. A prefix such as ~/.local also holds data.
 Paths program_folders(const fs::path& prefix);
 
-/// The system's programs and libraries, kjudge's headers and workers, and `info.allowed_reads`.
-Sandbox base_sandbox(const SandboxInfo& info, const fs::path& scratch_parent);
+/// The system's programs and libraries, those of the CUDA `toolkits`, kjudge's headers and workers,
+/// and `info.allowed_reads`.
+Sandbox base_sandbox(const SandboxInfo& info, const Paths& toolkits,
+                     const fs::path& scratch_parent);
 
 Sandbox for_compiler(Sandbox sandbox, const fs::path& compiler, const Solution& solution);
 

@@ -26,7 +26,7 @@ std::set<fs::path> real_paths(const Paths& paths) {
 // Landlock only admits, so a folder above a hidden one is admitted entry by entry.
 void admit_around(const fs::path& path, const std::set<fs::path>& hidden, Words& arguments) {
   if (std::ranges::none_of(hidden, [&](const fs::path& one) { return is_below(one, path); })) {
-    arguments.insert(arguments.end(), {"--read", path});
+    append(arguments, {"--read", path});
     return;
   }
   std::error_code ignored;
@@ -57,14 +57,12 @@ Launch confined(Launch launch, const Sandbox& sandbox, const fs::path& scratch) 
   const std::set<fs::path> hidden = real_paths(sandbox.hidden);
   for (const fs::path& path : real_paths(sandbox.readable)) admit_around(path, hidden, arguments);
   for (const fs::path& path : sandbox.listable) append(arguments, {"--list", path});
-  for (const fs::path& path : sandbox.writable)
-    arguments.insert(arguments.end(), {"--write", path});
-  for (const fs::path& path : sandbox.devices)
-    arguments.insert(arguments.end(), {"--device", path});
+  for (const fs::path& path : sandbox.writable) append(arguments, {"--write", path});
+  for (const fs::path& path : sandbox.devices) append(arguments, {"--device", path});
   if (sandbox.address_space_bytes > 0)
-    arguments.insert(arguments.end(), {"--memory", std::to_string(sandbox.address_space_bytes)});
+    append(arguments, {"--memory", std::to_string(sandbox.address_space_bytes)});
   if (sandbox.starts_with_sockets) {
-    arguments.insert(arguments.end(), {"--sockets", "yes"});
+    append(arguments, {"--sockets", "yes"});
     launch.environment[seal_variable] = "1";
   }
   arguments.emplace_back("--");
@@ -132,6 +130,13 @@ void SandboxedProcess::restore_affinity() const {
   for (const auto& [thread, cpus] : affinities_) {
     if (affinity(thread) != cpus) set_affinity(cpus, thread);
   }
+}
+
+int probe_sandbox() {
+  const Finished finished = run_to_end({{library_folder() / "kjudge-confine", "--probe"}}, 60);
+  if (finished.succeeded()) return std::stoi(finished.output);
+  const std::string said(trim(finished.output));
+  throw std::runtime_error(said.empty() ? "a confined process did not run" : said);
 }
 
 }  // namespace kj

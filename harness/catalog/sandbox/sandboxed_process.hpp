@@ -36,4 +36,7 @@ class SandboxedProcess {
   std::map<pid_t, std::vector<int>> affinities_;
 };
 
+/// The version of Landlock. Throws, with the cause, unless a confined program runs on this machine.
+int probe_sandbox();
+
 }  // namespace kj

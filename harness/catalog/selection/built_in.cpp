@@ -10,6 +10,7 @@
 #include "base/system/pattern.hpp"
 #include "catalog/problems/case_file.hpp"
 #include "catalog/problems/problems.hpp"
+#include "catalog/selection/contest_file.hpp"
 #include "catalog/selection/scope_filter.hpp"
 #include "catalog/selection/validate.hpp"
 
@@ -69,13 +70,14 @@ class CaseList {
       });
       if (wanted.empty() ? !is_in_suite(item) : !is_named) continue;
       if (const std::optional<Case> kept = filter_.inside(item))
-        tasks.emplace_back(own_task(*kept)).is_benchmark = true;
+        tasks.emplace_back(own_task(*kept)).kind = CaseKind::benchmark;
     }
     for (const std::string& text : wanted) {
       if (names_case_file(text)) {
         add_file(text, true);
       } else if (std::ranges::none_of(tasks, [&](const Task& task) {
-                   return task.is_benchmark && Pattern(text, "--timed").matches(task.item.name);
+                   return task.kind == CaseKind::benchmark &&
+                          Pattern(text, "--timed").matches(task.item.name);
                  })) {
         throw UsageError(
             fmt::format("'{}' matches no timed case of {} inside the scope", text, problem_.name));
@@ -90,7 +92,10 @@ class CaseList {
         throw UsageError(fmt::format("{}:{}: the case is outside the scope", task.file, task.line));
       if (!is_inside) continue;
       validate_case(task, seed_);
-      if (!is_timed) task.file.clear();
+      if (!is_timed) {
+        task.file.clear();
+        task.kind = CaseKind::edge;
+      }
       tasks.push_back(std::move(task));
     }
   }
@@ -134,8 +139,10 @@ std::vector<Task> built_in_tasks(const Problem& problem, Suite suite, std::uint6
     Random random(noise.stream(number));
     for (int draw = 0; draw < most_draws_for_a_case; ++draw) {
       Case item = problem.random_case(random);
-      item.name = fmt::format("random-{}", number);
-      if (list.add_moved(item)) break;
+      item.name = fmt::format("{}{}", random_case_prefix, number);
+      if (!list.add_moved(item)) continue;
+      list.tasks.back().kind = CaseKind::random;
+      break;
     }
   }
   list.add_benchmarks();

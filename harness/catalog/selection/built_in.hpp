@@ -4,15 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/system/text.hpp"
+#include "model/types/scope.hpp"
 #include "model/types/task.hpp"
 
 namespace kj {
-
-struct Scope;
-
-/// In the order of Suite.
-inline Words suite_names() { return {"quick", "full", "gpu"}; }
 
 /// How many random cases a suite has unless --random-cases says otherwise.
 int random_case_count(Suite suite);

@@ -1,9 +1,10 @@
-// A scope as JSON: in a contest file, and in a report.
+#include "catalog/selection/contest_file.hpp"
+
 #include <nlohmann/json.hpp>
 
+#include "base/system/errors.hpp"
 #include "model/formats/json_records.hpp"
 #include "model/formats/json_values.hpp"
-#include "model/reports/json.hpp"
 #include "model/types/scope.hpp"
 
 namespace kj {
@@ -23,10 +24,11 @@ Words allowed_values(const nlohmann::json& written) {
 void parse_contest(const nlohmann::json& object, Scope& scope) {
   require_keys(object, {"name", "problem", "dtypes", "layouts", "ndim", "attrs", "device", "timed"},
                "key");
-  for (const auto& [key, text] :
-       {std::pair("name", &scope.name), {"problem", &scope.problem}, {"device", &scope.device}}) {
+  for (const auto& [key, text] : {std::pair("name", &scope.name), {"problem", &scope.problem}}) {
     if (const nlohmann::json* value = member(object, key)) *text = parse_text(*value, key);
   }
+  if (const nlohmann::json* device = member(object, "device"))
+    scope.device = scope_device(parse_text(*device, "device"));
   scope.dtypes = parse_words(object, "dtypes");
   scope.layouts = parse_words(object, "layouts");
   scope.timed = parse_words(object, "timed");
@@ -55,33 +57,42 @@ Scope read_contest(const std::string& file) {
   return scope;
 }
 
-void write_scope(JsonOut out, const Scope& scope) {
-  out.set_if_any("file", scope.file);
-  out.set_if_any("name", scope.name);
-  out.set_if_any("problem", scope.problem);
-  out.set("dtypes", scope.dtypes);
-  out.set("layouts", scope.layouts);
-  out.set("ndim", scope.dimensions);
-  out.list("attrs", scope.attrs, [](JsonOut attr, const auto& entry) {
-    attr.set("name", entry.first);
-    attr.set("values", entry.second);
-  });
-  out.set_if_any("device", scope.device);
-  out.set("timed", scope.timed);
+void tidy_scope(Scope& scope) {
+  try {
+    for (std::string& dtype : scope.dtypes) dtype = to_string(dtype_called(dtype));
+  } catch (const InvalidCase& error) {
+    throw UsageError(error.what());
+  }
+  for (std::string& layout : scope.layouts) {
+    layout = lower_case(trim(layout));
+    std::ranges::replace(layout, '-', '_');
+    if (!contains(layout_names(), layout))
+      throw UsageError(unknown_name("layout", layout, layout_names()));
+  }
 }
 
-Scope read_scope(const JsonIn& in) {
-  Scope scope{.file = in["file"].text(""),
-              .name = in["name"].text(""),
-              .problem = in["problem"].text(""),
-              .dtypes = in["dtypes"].words(),
-              .layouts = in["layouts"].words(),
-              .dimensions = in["ndim"].integers(),
-              .device = in["device"].text(""),
-              .timed = in["timed"].words()};
-  for (const JsonIn& attr : in["attrs"].items())
-    scope.attrs[attr["name"].text()] = attr["values"].words();
-  return scope;
+std::optional<Device> scope_device(const std::string& name) {
+  if (!contains({"", "cpu", "cuda"}, name))
+    throw UsageError(unknown_name("device", name, {"cpu", "cuda"}));
+  return from_name<Device>(name);
+}
+
+Words split_values(const std::string& text) {
+  Words values(1);
+  int depth = 0;
+  for (const char c : text) {
+    depth += c == '[' ? 1 : c == ']' ? -1 : 0;
+    if (c == ',' && depth == 0) {
+      values.emplace_back();
+    } else if (c != ' ' || !values.back().empty()) {
+      values.back() += c;
+    }
+  }
+  return values;
+}
+
+bool names_case_file(const std::string& text) {
+  return text.ends_with(".json") || text.ends_with(".jsonl");
 }
 
 }  // namespace kj

@@ -8,6 +8,7 @@
 #include "base/system/pattern.hpp"
 #include "catalog/problems/case_file.hpp"
 #include "catalog/problems/problems.hpp"
+#include "catalog/problems/solutions.hpp"
 #include "catalog/selection/built_in.hpp"
 #include "catalog/selection/scaling.hpp"
 #include "catalog/selection/scope_filter.hpp"

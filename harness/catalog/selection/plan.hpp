@@ -6,12 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "catalog/problems/solutions.hpp"
+#include "model/types/scope.hpp"
 #include "model/types/task.hpp"
 
 namespace kj {
-
-struct Scope;
 
 struct Selection {
   Words problems;  ///< Empty for all, or for those of the case files.

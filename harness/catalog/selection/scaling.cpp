@@ -33,7 +33,7 @@ Task scaled_down(Task task, const std::function<bool(const Task&)>& fits) {
   }
   if (scaled.hash == task.hash) return task;
   scaled.item.name += "-scaled";
-  scaled.is_benchmark = task.is_benchmark;
+  scaled.kind = task.kind;
   return scaled;
 }
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 
+#include "kjudge/problem.hpp"
 #include "model/types/scope.hpp"
-#include "model/types/task.hpp"
 
 namespace kj {
 

@@ -1,9 +1,7 @@
 #include "catalog/selection/simpler_cases.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
-#include <set>
 
 #include "model/types/task.hpp"
 

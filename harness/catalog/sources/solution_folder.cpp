@@ -1,18 +1,18 @@
 #include "catalog/sources/solution_folder.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <cctype>
+#include <functional>
 #include <set>
 
 #include "base/system/errors.hpp"
 #include "base/system/hash.hpp"
+#include "base/system/pattern.hpp"
 
 namespace kj {
 namespace {
-
-using Paths = std::vector<fs::path>;
 
 [[noreturn]] void refuse_folder(const fs::path& folder, const std::string& why) {
   throw UsageError(fmt::format("{}: {}", folder.string(), why));
@@ -52,47 +52,23 @@ Paths files_below(const fs::path& folder) {
   return files;
 }
 
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
-
 // C or C++ without its comments and the insides of its strings.
-std::string bare_code(std::string_view text) {
-  std::string code;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i, 2) == "//") {
-      i = std::min(text.find('\n', i), text.size());
-    } else if (text.substr(i, 2) == "/*") {
-      i = std::min(text.find("*/", i + 2), text.size()) + 1;
-    } else if (text[i] == '"') {
-      for (++i; i < text.size() && text[i] != '"' && text[i] != '\n'; ++i) i += text[i] == '\\';
-    } else {
-      code += text[i];
-      continue;
-    }
-    code += ' ';
-  }
-  return code;
+std::string bare_code(std::string text) {
+  static const RE2 skipped(R"(//[^\n]*|/\*(?s:.*?)(?:\*/|$)|"(?:\\(?s:.)|[^"\\\n])*"?)",
+                           RE2::Latin1);
+  RE2::GlobalReplace(&text, skipped, " ");
+  return text;
 }
 
 // True if `name(...)` is followed by a body, which neither a declaration nor a call is.
-bool defines_function(std::string_view code, std::string_view name) {
-  for (std::size_t at = 0; (at = code.find(name, at)) != std::string_view::npos; ++at) {
-    if (at > 0 && is_word_character(code[at - 1])) continue;
-    const std::string_view rest = trim(code.substr(at + name.size(), 1000));
-    const std::size_t close = rest.find(')');
-    if (!rest.starts_with('(') || close == std::string_view::npos) continue;
-    const std::string_view after = trim(rest.substr(close + 1));
-    if (after.starts_with('{') || after.starts_with("noexcept") || after.starts_with("try") ||
-        after.starts_with("->"))
-      return true;
-  }
-  return false;
+bool defines_function(const std::string& code, const std::string& name) {
+  return RE2::PartialMatch(
+      code, RE2("\\b" + name + R"(\s*\([^)]*\)\s*(\{|noexcept|try|->))", RE2::Latin1));
 }
 
-bool defines_solution(std::string_view python) {
-  if (python.starts_with("\xef\xbb\xbf")) python.remove_prefix(3);
-  return std::ranges::any_of(split(python, '\n'), [](const std::string& line) {
-    return line.starts_with("def solution(") || line.starts_with("solution =");
-  });
+bool defines_solution(const std::string& python) {
+  static const RE2 definition(R"((?m)^(\xef\xbb\xbf)?(def solution\(|solution =))", RE2::Latin1);
+  return RE2::PartialMatch(python, definition);
 }
 
 // What a folder's files are for, as far as their text shows it.

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "catalog/problems/solutions.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj {
 

@@ -31,7 +31,7 @@ void compile_native(Solution& solution, const BuildOptions& options) {
   job.libraries = options.libraries;
   job.libraries.push_back("-L" + (vendor_folder() / "lib").string());
   // An undefined symbol is an error, and the file's own `step` or `index` is not the C library's.
-  job.libraries.insert(job.libraries.end(), {"-lm", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions"});
+  append(job.libraries, {"-lm", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions"});
   solution.compiler = compiler_version(compiler);
   solution.flags = join(job.flags, " ") + " " + join(job.libraries, " ");
   solution.loadable = compile_cached(job);
@@ -105,9 +105,8 @@ void run_build_command(const std::string& command, const fs::path& folder, const
 void build_solution(Solution& solution, BuildOptions options) {
   if (solution.unusable) return;
   // What is meant for the solution under test must not change what it is measured against.
-  if (solution.is_trusted && solution.name == baseline_name) options.flags.clear();
-  options.flags.insert(options.flags.end(), options.problem_flags.begin(),
-                       options.problem_flags.end());
+  if (solution.role == Role::baseline) options.flags.clear();
+  append(options.flags, options.problem_flags);
   options.flags.insert(options.flags.begin(), solution.flags_of_own.begin(),
                        solution.flags_of_own.end());
   options.libraries.insert(options.libraries.begin(), solution.libraries_of_own.begin(),

@@ -5,12 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "catalog/problems/solutions.hpp"
 #include "catalog/toolchain/device_choice.hpp"
+#include "model/types/sandbox.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj {
-
-struct Sandbox;
 
 struct BuildOptions {
   Words flags;         ///< For the compiler, after the defaults.

@@ -137,7 +137,7 @@ fs::path record_for(const Compilation& job, const fs::path& cache, const std::st
             may_use_relative_paths(job) ? fs::current_path() : "", environment("LIBRARY_PATH"),
             join(job.flags, "\n"), join(job.libraries, "\n"), text,
             // What was built outside a sandbox may hold a file that was read there.
-            job.sandbox ? describe_sandbox(&job.sandbox->info) : ""},
+            job.sandbox ? describe_sandbox(job.sandbox->info) : ""},
            "\n\n"));
   return cache / (key.substr(0, 32) + ".linked");
 }
@@ -219,7 +219,7 @@ fs::path compile_cached(const Compilation& job) {
   const fs::path draft = scratch.path() / "solution.so";
   const fs::path dependencies = scratch.path() / "linked";
   Words step{"-shared", "-o", draft, "-Xlinker", "--dependency-file=" + dependencies.string()};
-  step.insert(step.end(), job.libraries.begin(), job.libraries.end());
+  append(step, job.libraries);
   for (const std::string& word : job.libraries) {
     // So that a shared library is found again when the solution is loaded.
     fs::path folder;
@@ -227,7 +227,7 @@ fs::path compile_cached(const Compilation& job) {
     if (!word.starts_with('-') && fs::is_directory(word)) folder = fs::absolute(word);
     if (!word.starts_with('-') && word.find(".so") != std::string::npos)
       folder = fs::absolute(word).parent_path();
-    if (!folder.empty()) step.insert(step.end(), {"-Xlinker", "-rpath=" + folder.string()});
+    if (!folder.empty()) append(step, {"-Xlinker", "-rpath=" + folder.string()});
   }
   run_compiler(job, inputs_of(job.sources), step, scratch);
   return keep(draft, record, linked_files(read_if_present(dependencies), scratch));
@@ -246,9 +246,9 @@ fs::path compile_tracked(const Compilation& job, const Tracking& tracking) {
   const std::string included = scratch.path() / "included";
   const std::string linked = scratch.path() / "linked";
   Words step = tracking.flags;
-  step.insert(step.end(), {"-o", draft, tracking.list_option + included,
-                           tracking.for_linker("--dependency-file=" + linked)});
-  step.insert(step.end(), job.libraries.begin(), job.libraries.end());
+  append(step, {"-o", draft, tracking.list_option + included,
+                tracking.for_linker("--dependency-file=" + linked)});
+  append(step, job.libraries);
   const std::string printed = run_compiler(job, sources, step, scratch);
   std::set<std::string> files = prerequisites(read_if_present(included));
   files.erase(draft);

@@ -4,11 +4,10 @@
 #include <memory>
 #include <string>
 
-#include "catalog/problems/solutions.hpp"
+#include "model/types/sandbox.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj {
-
-struct Sandbox;
 
 struct Compilation {
   fs::path compiler;

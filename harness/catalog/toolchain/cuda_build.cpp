@@ -176,7 +176,8 @@ void compile_recipe(Solution& solution, const std::string& recipe, BuildOptions 
   options.flags.push_back("-I" + (share_folder() / "solutions").string());
   std::erase_if(options.libraries,
                 [](const std::string& word) { return !is_below(word, library_folder()); });
-  (solution.device == on_gpu ? compile_for_gpu : compile_for_emulator)(solution, sources, options);
+  (solution.device == Device::cuda ? compile_for_gpu : compile_for_emulator)(solution, sources,
+                                                                             options);
 }
 
 // Why what nvcc built beforehand cannot run here. Empty if it can.
@@ -226,7 +227,7 @@ void take_shipped(Solution& solution, const BuildOptions& options) {
   solution.source_hash.clear();  // The recipe's would mislead.
   if (field(recipe, "nvcc-missing").empty())
     solution.kernels = parse_kernels(log_of(solution.source));
-  if (solution.device == on_gpu) return take_shipped_for_gpu(solution, recipe, options);
+  if (solution.device == Device::cuda) return take_shipped_for_gpu(solution, recipe, options);
   if (const std::string why = field(recipe, "emulator-missing"); !why.empty())
     throw Failure{Verdict::skipped, why};
   if (!options.cuda.sanitizer.empty()) return compile_recipe(solution, recipe, options);
@@ -240,7 +241,7 @@ void take_shipped(Solution& solution, const BuildOptions& options) {
 
 void build_cuda(Solution& solution, const BuildOptions& options) {
   const bool is_emulated = options.cuda.emulates();
-  solution.device = is_emulated ? on_emulator : on_gpu;
+  solution.device = is_emulated ? Device::cuda_emulated : Device::cuda;
   if (is_emulated) {
     if (const std::string why = emulator_missing(); !why.empty())
       throw Failure{Verdict::skipped, why};

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
+#include "base/system/enum_names.hpp"
 #include "base/system/errors.hpp"
 #include "base/system/text.hpp"
 #include "catalog/toolchain/gpus.hpp"
@@ -12,10 +11,8 @@ namespace kj::device {
 namespace {
 
 int parse_gpu(const std::string& device) {
-  const std::string number = device.substr(device.find(':') + 1);
-  const char* end = number.data() + number.size();
-  int gpu = -1;
-  if (std::from_chars(number.data(), end, gpu).ptr != end || gpu < 0)
+  const int gpu = parse_number<int>(device.substr(device.find(':') + 1)).value_or(-1);
+  if (gpu < 0)
     throw UsageError(fmt::format("--device takes a GPU's number, as in cuda:0, not '{}'", device));
   const Gpus& present = gpus();
   if (gpu < std::ssize(present.found)) return gpu;
@@ -30,7 +27,7 @@ int parse_gpu(const std::string& device) {
 bool Choice::emulates() const { return must_emulate || gpus().found.empty(); }
 
 Choice parse_choice(const std::string& device, const std::string& sanitizer) {
-  const Words known{"cpu", on_gpu, on_emulator};
+  const Words known = all_names<Device>();
   const bool is_numbered = device.starts_with("cuda:");
   if (!device.empty() && !is_numbered && !contains(known, device))
     throw UsageError(unknown_name("--device", device, known));
@@ -38,7 +35,7 @@ Choice parse_choice(const std::string& device, const std::string& sanitizer) {
     throw UsageError("--sanitize runs CUDA solutions on the emulator, not on --device " + device);
   return {.takes_cpu = device == "cpu" || (device.empty() && sanitizer.empty()),
           .takes_cuda = device != "cpu",
-          .must_emulate = device == on_emulator || !sanitizer.empty(),
+          .must_emulate = from_name<Device>(device) == Device::cuda_emulated || !sanitizer.empty(),
           .gpu = is_numbered ? std::optional(parse_gpu(device)) : std::nullopt,
           .sanitizer = sanitizer};
 }

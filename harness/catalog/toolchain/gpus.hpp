@@ -5,15 +5,9 @@
 #include <vector>
 
 #include "base/system/files.hpp"
-#include "model/reports/report.hpp"
+#include "model/reports/machine_info.hpp"
 
 namespace kj::device {
-
-inline constexpr const char* on_gpu = "cuda";
-inline constexpr const char* on_emulator = "cuda-emulated";
-
-/// The shipped solution that speed-ups on a GPU are over.
-inline constexpr std::string_view baseline_name = "cuda_baseline";
 
 struct Gpus {
   std::vector<GpuInfo> found;

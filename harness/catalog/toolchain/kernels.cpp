@@ -6,28 +6,19 @@
 //   ptxas info    : Used 12 registers, used 1 barriers, 128 bytes smem, 360 bytes cmem[0]
 #include "catalog/toolchain/kernels.hpp"
 
-#include <cxxabi.h>
+#include <re2/re2.h>
 
-#include <cstdlib>
-#include <memory>
+#include <boost/core/demangle.hpp>
 
+#include "base/system/pattern.hpp"
 #include "base/system/text.hpp"
 
 namespace kj::device {
 namespace {
 
-std::string demangled(const std::string& symbol) {
-  const std::unique_ptr<char, void (*)(void*)> name(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
-                               : nullptr,
-      std::free);
-  return name ? name.get() : symbol;
-}
-
 int number_before(const std::string& line, const std::string& unit) {
-  const std::size_t end = line.find(" " + unit);
-  if (end == std::string::npos || end == 0) return 0;
-  return std::atoi(line.c_str() + (line.rfind(' ', end - 1) + 1));
+  int number = 0;
+  return RE2::PartialMatch(line, "(\\d+) " + unit, &number) ? number : 0;
 }
 
 }  // namespace
@@ -38,7 +29,9 @@ std::vector<KernelInfo> parse_kernels(const std::string& log) {
   for (const std::string& line : split(log, '\n')) {
     const Words quoted = split(line, '\'');
     if (quoted.size() == 5 && quoted[0].ends_with("Compiling entry function ")) {
-      kernels.push_back({demangled(quoted[1]), quoted[3]});
+      kernels.push_back(
+          {quoted[1].starts_with("_Z") ? boost::core::demangle(quoted[1].c_str()) : quoted[1],
+           quoted[3]});
       is_open = true;
     } else if (is_open && line.find("bytes stack frame") != std::string::npos) {
       kernels.back().local_bytes = number_before(line, "bytes stack frame");

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/types/kernel_info.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj::device {
 

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/system/paths.hpp"
-#include "engine/backends/ranks/messages.hpp"
 
 namespace kj::ranks {
 namespace {
@@ -55,11 +56,8 @@ Words launcher_command(const Settings& settings) {
     if (settings.hostfile.empty()) append(words, {"--host", "localhost:" + count});
   }
   constexpr std::string_view blank = "{ranks}";
-  bool has_count = false;
-  for (std::string& word : words) {
-    for (std::size_t at = 0; (at = word.find(blank)) != std::string::npos; has_count = true)
-      word.replace(at, blank.size(), count);
-  }
+  const bool has_count = join(words, " ").find(blank) != std::string::npos;
+  for (std::string& word : words) boost::replace_all(word, blank, count);
   if (!settings.hostfile.empty()) append(words, {"--hostfile", settings.hostfile});
   if (!has_count) append(words, {"-n", count});
   words[0] = find_program(words[0]).value_or(words[0]);

@@ -26,4 +26,7 @@ void make_rank(Solution& solution, const Settings& settings);
 /// `skipped`.
 Launch launch_of_agents(const Settings& settings, bool uses_mpi, const Words& addresses);
 
+/// Tells an agent its rank, when no launcher does.
+inline constexpr const char* own_rank_variable = "KJUDGE_AGENT_RANK";
+
 }  // namespace kj::ranks

@@ -6,9 +6,9 @@
 #include "base/system/clock.hpp"
 #include "base/system/interrupt.hpp"
 #include "catalog/problems/problems.hpp"
+#include "engine/backends/cpu/backend.hpp"
 #include "engine/backends/ranks/blame.hpp"
-#include "engine/check.hpp"
-#include "engine/timing/roofline.hpp"
+#include "engine/process/loading.hpp"
 #include "model/formats/saving.hpp"
 
 namespace kj::ranks {
@@ -88,12 +88,13 @@ void Agent::carry_out(const order::Open& open, Answer& /*answer*/) {
 }
 
 void Agent::carry_out(const order::SetUp& /*set_up*/, Answer& /*answer*/) {
-  binding_.emplace(
-      worker_,
-      WorkerBinding::Plan{shard_->task().item.attrs, shard_->allocate_inputs(slots_, alignment_),
-                          shard_->output_specs(), slots_, alignment_,
-                          start_.solution.language == Language::python, start_.solution.compiles},
-      start_.settings);
+  const Task& task = shard_->task();
+  binding_ =
+      backend_for(*task.problem, start_.solution.device)
+          .bind(worker_,
+                {start_.solution, task.item.attrs, shard_->allocate_inputs(slots_, alignment_),
+                 shard_->output_specs(), slots_, alignment_},
+                start_.settings);
 }
 
 void Agent::carry_out(const order::Prepare& /*prepare*/, Answer& /*answer*/) {
@@ -137,7 +138,7 @@ void Agent::carry_out(const order::Release& /*release*/, Answer& answer) {
 void Agent::carry_out(const order::Measure& measure, Answer& answer) {
   if (measure.settings.cpus.empty()) return;
   std::vector<Ceilings> known;
-  answer.ceilings = ceilings_for(measure.case_bytes, measure.settings, known);
+  answer.ceilings = cpu_ceilings(measure.case_bytes, measure.settings, known);
 }
 
 Activity Agent::activity() const {

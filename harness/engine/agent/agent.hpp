@@ -44,7 +44,7 @@ class Agent {
   order::Start start_{};
   std::shared_ptr<Worker> worker_;
   std::optional<RankShard> shard_;
-  std::optional<WorkerBinding> binding_;
+  std::unique_ptr<WorkerBinding> binding_;
   int slots_ = 1;
   Alignment alignment_ = Alignment::aligned;
   Batch batch_;

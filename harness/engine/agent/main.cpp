@@ -14,6 +14,7 @@
 #include "base/system/machine.hpp"
 #include "base/system/paths.hpp"
 #include "base/system/reaper.hpp"
+#include "catalog/toolchain/mpi.hpp"
 #include "engine/agent/agent.hpp"
 #include "engine/backends/ranks/rank_launch.hpp"
 
@@ -69,7 +70,7 @@ int rank_from_launcher() {
   throw std::runtime_error("the launcher gave this process no rank (it must start MPI programs)");
 }
 
-RankHost find_post() {
+RankHost find_host() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   const Topology topology = find_topology();
@@ -82,7 +83,7 @@ Link call_judge(const Words& addresses, const std::string& secret, int rank,
   for (const std::string& address : addresses) {
     Link link = connect_to(address);
     if (!link) continue;
-    Hello hello{.rank = rank, .nonce = random_token(), .host = find_post()};
+    Hello hello{.rank = rank, .nonce = random_token(), .host = find_host()};
     hello.proof = proof_of(secret, "agent", hello);
     hello.host.rendezvous =
         address.starts_with('@')

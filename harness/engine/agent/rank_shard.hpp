@@ -7,6 +7,7 @@
 #include "engine/verify/answers.hpp"
 #include "kjudge/distribution.hpp"
 #include "model/tensors/inputs.hpp"
+#include "model/types/settings.hpp"
 
 namespace kj::ranks {
 

@@ -1,8 +1,8 @@
 // The executor for solutions that run in one process on this machine.
 #include <algorithm>
 
-#include "engine/backends/ranks/rank_executor.hpp"
 #include "engine/execution/backend.hpp"
+#include "engine/execution/executor.hpp"
 #include "engine/process/worker_binding.hpp"
 #include "engine/verify/answers.hpp"
 #include "engine/verify/precision.hpp"
@@ -40,6 +40,14 @@ class LocalExecutor final : public Executor {
  private:
   friend class LocalSolution;
 
+  std::unique_ptr<WorkerBinding> bind(const Solution& solution, int worker) {
+    const Task& task = plan_.task;
+    return backend_for(*task.problem, solution.device)
+        .bind(pool_.get(*task.problem, solution, worker),
+              {solution, task.item.attrs, inputs_, task.outputs, plan_.slots, plan_.alignment},
+              pool_.settings());
+  }
+
   void restore_inputs() { maker_.fill(inputs_, static_cast<int>(answers_.size()), label_); }
 
   [[nodiscard]] Answers answers_for(int slot, std::int64_t spots, Noise where) const {
@@ -58,17 +66,11 @@ class LocalExecutor final : public Executor {
 class LocalSolution final : public PreparedSolution {
  public:
   LocalSolution(LocalExecutor& executor, const Solution& solution, int worker)
-      : executor_(executor),
-        solution_(solution),
-        binding_(executor.pool_.get(*executor.plan_.task.problem, solution, worker),
-                 {executor.plan_.task.item.attrs, executor.inputs_, executor.plan_.task.outputs,
-                  executor.plan_.slots, executor.plan_.alignment,
-                  solution.language == Language::python, solution.compiles},
-                 executor.pool_.settings()) {
+      : executor_(executor), solution_(solution), binding_(executor.bind(solution, worker)) {
     try {
-      binding_.prepare();
+      binding_->prepare();
     } catch (const Failure&) {
-      binding_.release();
+      binding_->release();
       throw;
     }
   }
@@ -91,21 +93,21 @@ class LocalSolution final : public PreparedSolution {
   }
 
   Usage finish() override {
-    binding_.release();
-    return binding_.usage();
+    binding_->release();
+    return binding_->usage();
   }
 
  private:
   Sample checked_sample(Batch batch) {
     const int calls = batch.calls;
-    binding_.get_ready(batch, executor_.maker_.secret("poison " + executor_.label_));
-    Sample sample = binding_.run(batch, executor_.maker_.secret("snapshot " + executor_.label_));
-    binding_.collect(calls);
+    binding_->get_ready(batch, executor_.maker_.secret("poison " + executor_.label_));
+    Sample sample = binding_->run(batch, executor_.maker_.secret("snapshot " + executor_.label_));
+    binding_->collect(calls);
     save_if_asked();
     for (int slot = 0; slot < calls; ++slot)
       sample.error_ratio = std::max(sample.error_ratio, compare(executor_.answers_[slot], slot));
     // The outputs count only if nothing could have gone on writing them after the clock stopped.
-    binding_.worker().require_idle();
+    binding_->worker().require_idle();
     return sample;
   }
 
@@ -114,23 +116,23 @@ class LocalSolution final : public PreparedSolution {
     if (folder.empty() || executor_.label_ != check_label("")) return;
     const Task& task = executor_.plan_.task;
     const std::string stem = saved_stem(folder, task, solution_.name);
-    save_tensors(stem + ".output", binding_.outputs().tensors(0));
+    save_tensors(stem + ".output", binding_->outputs().tensors(0));
     if (!std::ranges::all_of(task.item.inputs, &Input::is_given))
       save_tensors(stem + ".input", executor_.inputs_.tensors(0));
   }
 
   std::optional<double> compare(const Answers& answers, int slot) {
     try {
-      return answers.compare(binding_.outputs(), slot);
+      return answers.compare(binding_->outputs(), slot);
     } catch (Failure& failure) {
-      failure.output = binding_.worker().output();
+      failure.output = binding_->worker().output();
       throw;
     }
   }
 
   LocalExecutor& executor_;
   const Solution& solution_;
-  WorkerBinding binding_;
+  std::unique_ptr<WorkerBinding> binding_;
 };
 
 std::unique_ptr<PreparedSolution> LocalExecutor::enter(const Solution& solution, int worker) {
@@ -139,8 +141,7 @@ std::unique_ptr<PreparedSolution> LocalExecutor::enter(const Solution& solution,
 
 }  // namespace
 
-std::unique_ptr<Executor> make_executor(const ExecutorPlan& plan, WorkerPool& pool) {
-  if (plan.task.problem->distribution) return ranks::make_rank_executor(plan, pool);
+std::unique_ptr<Executor> Backend::open(const ExecutorPlan& plan, WorkerPool& pool) const {
   return std::make_unique<LocalExecutor>(plan, pool);
 }
 

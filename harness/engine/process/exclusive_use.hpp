@@ -7,14 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "worker/gpu/layout.hpp"
-
-namespace kj::device {
-
-/// `environment` is a solution's, or its worker's.
-inline bool needs_gpu_alone(const std::map<std::string, std::string>& environment) {
-  return environment.contains(exclusive_variable);
-}
+namespace kj {
 
 class ExclusiveUse {
  public:
@@ -33,4 +26,4 @@ class ExclusiveUse {
   std::function<void()> give_up_;
 };
 
-}  // namespace kj::device
+}  // namespace kj

@@ -4,8 +4,6 @@
 
 #include "base/system/machine.hpp"
 #include "base/system/paths.hpp"
-#include "catalog/sandbox/grants.hpp"
-#include "worker/gpu/layout.hpp"
 
 namespace kj {
 namespace {
@@ -36,8 +34,7 @@ Launch launch_for(const Problem& problem, const Solution& solution) {
 }  // namespace
 
 bool is_slow_to_start(const Solution& solution) {
-  return solution.language == Language::python ||
-         solution.environment.contains(device::layout_variable);
+  return solution.language == Language::python || solution.has_device_tensors;
 }
 
 std::unique_ptr<Worker> begin_loading(const Problem& problem, const Solution& solution,
@@ -51,9 +48,7 @@ std::unique_ptr<Worker> begin_loading(const Problem& problem, const Solution& so
         std::to_string(vector_target_bit(settings.vector_target));
     extensions.push_back(library_folder() / "extensions/vector_target.so");
   }
-  auto worker = std::make_unique<Worker>(
-      launch, settings,
-      settings.sandbox ? std::optional(for_worker(*settings.sandbox, solution)) : std::nullopt);
+  auto worker = std::make_unique<Worker>(launch, solution, settings);
   const Descriptor order =
       to_file(LoadOrder{solution.loadable, settings.used_cpus(), solution.libraries, extensions});
   worker->ask_early({Step::load}, std::array{order.get()});
@@ -67,7 +62,7 @@ std::unique_ptr<Worker> finish_loading(std::unique_ptr<Worker> worker, const Sol
   Failure failure;
   try {
     const Reply reply = worker->ask({Step::load}, std::max(settings.timeout_s, least_s)).reply;
-    if (reply.device == (worker->is_on_device() ? kDLCUDA : kDLCPU)) return worker;
+    if (reply.device == (solution.has_device_tensors ? kDLCUDA : kDLCPU)) return worker;
     failure = {Verdict::skipped, reply.device == kDLCUDA ? std::string(wrong_device_cause)
                                  : reply.device == kDLCPU
                                      ? "CUDA code that asks for host tensors needs a real GPU"

@@ -3,8 +3,9 @@
 
 #include <memory>
 
-#include "catalog/problems/solutions.hpp"
 #include "engine/process/worker.hpp"
+#include "kjudge/problem.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj {
 

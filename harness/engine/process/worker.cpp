@@ -17,8 +17,8 @@
 #include "base/system/interrupt.hpp"
 #include "base/system/process_group.hpp"
 #include "base/system/shortage.hpp"
+#include "catalog/sandbox/grants.hpp"
 #include "engine/process/contention.hpp"
-#include "worker/gpu/layout.hpp"
 
 namespace kj {
 namespace {
@@ -55,10 +55,8 @@ Verdict verdict_of(Status status) {
 
 }  // namespace
 
-Worker::Worker(Launch launch, const Settings& settings, std::optional<Sandbox> sandbox)
-    : settings_(settings),
-      is_on_device_(launch.environment.contains(device::layout_variable)),
-      oom_kills_before_(oom_kills()) {
+Worker::Worker(Launch launch, const Solution& solution, const Settings& settings)
+    : settings_(settings), oom_kills_before_(oom_kills()) {
   std::array<int, 2> ends{};
   require_system(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0,
                  "socketpair");
@@ -66,8 +64,10 @@ Worker::Worker(Launch launch, const Settings& settings, std::optional<Sandbox> s
   const Descriptor workers_end(ends[1]);
   launch.channel = workers_end.get();
   launch.environment.merge(settings.thread_environment());
-  if (device::needs_gpu_alone(launch.environment)) gpu_use_.emplace([this] { process_.reset(); });
-  process_.emplace(sandbox ? sandboxed_.emplace(std::move(*sandbox)).confine(launch) : launch);
+  if (solution.is_exclusive) gpu_use_.emplace([this] { process_.reset(); });
+  if (settings.sandbox)
+    launch = sandboxed_.emplace(for_worker(*settings.sandbox, solution)).confine(launch);
+  process_.emplace(launch);
 }
 
 Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const int> files,

@@ -14,6 +14,7 @@
 #include "engine/process/output_snapshot.hpp"
 #include "model/types/failure.hpp"
 #include "model/types/settings.hpp"
+#include "model/types/solution.hpp"
 #include "worker/protocol.hpp"
 
 namespace kj {
@@ -28,7 +29,7 @@ struct MemoryFault {
 
 class Worker {
  public:
-  Worker(Launch launch, const Settings& settings, std::optional<Sandbox> sandbox = {});
+  Worker(Launch launch, const Solution& solution, const Settings& settings);
 
   struct Answer {
     Reply reply;
@@ -50,8 +51,6 @@ class Worker {
 
   [[nodiscard]] bool is_alive() const { return process_.has_value(); }
   [[nodiscard]] pid_t id() const { return process_->id(); }
-  /// True if its tensors are on a CUDA device.
-  [[nodiscard]] bool is_on_device() const { return is_on_device_; }
   /// The PCI address of its first GPU. Empty on the CPU and on the emulator.
   [[nodiscard]] const std::string& gpu_bus_id() const { return gpu_bus_id_; }
   /// The end of what it has printed since the last Step::setup.
@@ -70,10 +69,10 @@ class Worker {
   Failure fail(Verdict verdict, std::string cause);
 
   Settings settings_;
-  bool is_on_device_;
+
   Descriptor channel_;
   std::optional<SandboxedProcess> sandboxed_;
-  std::optional<device::ExclusiveUse> gpu_use_;
+  std::optional<ExclusiveUse> gpu_use_;
   std::optional<Process> process_;
   std::string gpu_bus_id_;
   std::string output_;

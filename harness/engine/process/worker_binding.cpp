@@ -2,17 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/uio.h>
 
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <cstring>
 
-#include "base/system/files.hpp"
 #include "base/system/process_group.hpp"
-#include "engine/backends/gpu/clocks.hpp"
-#include "engine/backends/gpu/cross_check.hpp"
+#include "kjudge/generate.hpp"
+#include "kjudge/solution.hpp"
 
 namespace kj {
 namespace {
@@ -20,7 +18,6 @@ namespace {
 // Mapping and unmapping gigabytes is the harness's own work, which --timeout is not meant for.
 constexpr double least_setup_timeout_s = 60;
 constexpr double least_compile_timeout_s = 300;
-constexpr int hand_over_runs = 3;
 
 std::vector<TensorPlace> places_in(const Buffers& buffers) {
   std::vector<TensorPlace> places(buffers.specs().size());
@@ -38,41 +35,6 @@ void reset_peak_memory(pid_t process) {
   [[maybe_unused]] const ssize_t written = write(file.get(), "5", 1);
 }
 
-// Every range at which the process has the inputs mapped, aliases of its own making included.
-std::vector<std::pair<std::uint64_t, std::uint64_t>> input_ranges(pid_t process) {
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
-  for (const std::string& line :
-       split(read_if_present(fmt::format("/proc/{}/maps", process)), '\n')) {
-    if (line.find(inputs_name) == std::string::npos) continue;
-    char* dash = nullptr;
-    const std::uint64_t first = std::strtoull(line.c_str(), &dash, 16);
-    ranges.emplace_back(first, std::strtoull(dash + 1, nullptr, 16));
-  }
-  return ranges;
-}
-
-bool read_remote(pid_t process, std::uint64_t address, std::byte* to, std::size_t size) {
-  while (size > 0) {
-    const iovec here{to, size};
-    const iovec there{reinterpret_cast<void*>(address), size};
-    ssize_t count = process_vm_readv(process, &here, 1, &there, 1, 0);
-    if (count < 0 && errno != EFAULT) {  // Some containers forbid the call. The file is slower.
-      const Descriptor memory(
-          open(fmt::format("/proc/{}/mem", process).c_str(), O_RDONLY | O_CLOEXEC));
-      if (!memory)
-        throw Failure{
-            Verdict::skipped,
-            "this machine does not let the judge read a returned tensor (fill `out` instead)"};
-      count = pread(memory.get(), to, size, static_cast<off_t>(address));
-    }
-    if (count <= 0) return false;
-    address += count;
-    to += count;
-    size -= count;
-  }
-  return true;
-}
-
 }  // namespace
 
 Setup describe_setup(const Attrs& attrs, const Buffers& inputs, const Buffers& outputs, int slots,
@@ -85,8 +47,8 @@ WorkerBinding::WorkerBinding(std::shared_ptr<Worker> worker, const Plan& plan, S
       settings_(std::move(settings)),
       inputs_(plan.inputs),
       outputs_(TensorRole::output, plan.outputs, plan.slots, plan.alignment),
-      may_return_outputs_(plan.may_return_outputs),
-      compiles_(plan.compiles) {
+      may_return_outputs_(plan.solution.language == Language::python),
+      compiles_(plan.solution.compiles) {
   const Descriptor setup =
       to_file(describe_setup(plan.attrs, inputs_, outputs_, plan.slots, settings_.threads));
   const Descriptor returned =
@@ -102,62 +64,19 @@ WorkerBinding::WorkerBinding(std::shared_ptr<Worker> worker, const Plan& plan, S
   resident_before_bytes_ = memory_of(worker_->id()).resident_bytes;
 }
 
-void WorkerBinding::prepare() {
-  usage_.prepare_s = ask({Step::prepare}).seconds;
-  if (worker_->gpu_bus_id().empty()) return;
-  std::vector<double> times_s(hand_over_runs);
-  for (double& time_s : times_s) {
-    const Request nothing = run_on_device({0});
-    const Worker::Answer answer = ask(nothing);
-    time_s = answer.seconds - device::believed_hold_s(answer.reply.times, nothing.hold_s);
-  }
-  hand_over_s_ = std::max(median(times_s), 0.0);
-}
+void WorkerBinding::prepare() { usage_.prepare_s = ask({Step::prepare}).seconds; }
 
 void WorkerBinding::get_ready(Batch batch, Noise poison) {
   const int calls = batch.calls;
   std::memset(returned_.data(), 0, returned_.size());
   outputs_.poison(calls, poison);
   if (!seals_hold()) inputs_fingerprint_ = inputs_.fingerprint(calls);
-  if (worker_->is_on_device()) {
-    ask({.step = Step::send, .calls = calls, .is_cut = batch.is_cut});
-    if (settings_.cache == CacheRule::cold) ask({Step::flush});
-    return;
-  }
-  outputs_.apply(settings_.cache, calls);
-  inputs_.apply(settings_.cache, calls);
-}
-
-Sample WorkerBinding::run(Batch batch, Noise where) {
-  if (!worker_->is_on_device()) {
-    const OutputSnapshot snapshot =
-        batch.calls == 0 ? OutputSnapshot()
-                         : OutputSnapshot(outputs_, batch.calls, where, worker_->id(),
-                                          returned_addresses(batch.calls));
-    const Worker::Answer answer =
-        ask({Step::run, batch.calls, batch.passes, batch.is_cut}, {}, snapshot);
-    return {.seconds = answer.seconds, .waited_s = answer.waited_s};
-  }
-  const Request request = run_on_device(batch);
-  const Worker::Answer answer = ask(request);
-  auto [seconds, gpu] =
-      device::cross_check(answer.reply.times, {answer.seconds, request.hold_s, hand_over_s_});
-  if (!worker_->gpu_bus_id().empty()) gpu.clocks = device::read_clocks(worker_->gpu_bus_id());
-  return {.seconds = seconds, .gpu = gpu};
-}
-
-Request WorkerBinding::run_on_device(Batch batch) const {
-  return {Step::run, batch.calls, batch.passes, batch.is_cut,
-          device::hold_limit_s(batch.total(), may_return_outputs_, settings_.sandbox != nullptr)};
+  place_tensors(batch);
 }
 
 void WorkerBinding::collect(int calls) {
   has_run_ = true;
-  if (worker_->is_on_device()) {
-    ask({Step::fetch, calls});
-  } else {
-    fetch_returned(calls);
-  }
+  fetch_outputs(calls);
   if (!seals_hold() && inputs_.fingerprint(calls) != inputs_fingerprint_)
     throw Failure{Verdict::violation, "it wrote to a read-only input", worker_->output()};
   if (const auto where = outputs_.damaged_canary(calls)) {
@@ -225,31 +144,6 @@ std::span<const std::uint64_t> WorkerBinding::returned_addresses(int calls) cons
   if (!may_return_outputs_) return {};
   return {reinterpret_cast<const std::uint64_t*>(returned_.data()),
           calls * outputs_.specs().size()};
-}
-
-void WorkerBinding::fetch_returned(int calls) {
-  const std::span<const std::uint64_t> addresses = returned_addresses(calls);
-  const std::size_t count = outputs_.specs().size();
-  if (std::ranges::all_of(addresses, [](std::uint64_t address) { return address == 0; })) return;
-  const auto inputs = input_ranges(worker_->id());
-  for (int slot = 0; slot < calls; ++slot) {
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::uint64_t address = addresses[slot * count + i];
-      const auto size = static_cast<std::uint64_t>(outputs_.specs()[i].span_bytes());
-      if (address == 0 || size == 0 || address == output_base_ + outputs_.windows()[i].slots[slot])
-        continue;
-      if (std::ranges::any_of(inputs, [&](const auto& range) {
-            return address < range.second && address + size > range.first;
-          })) {
-        throw Failure{Verdict::violation,
-                      fmt::format("output {} is a view of an input, where it must be a copy", i)};
-      }
-      if (!read_remote(worker_->id(), address, outputs_.tensors(slot)[i].bytes(), size)) {
-        throw Failure{Verdict::violation,
-                      fmt::format("the memory of returned output {} cannot be read", i)};
-      }
-    }
-  }
 }
 
 }  // namespace kj

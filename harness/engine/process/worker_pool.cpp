@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "engine/process/loading.hpp"
+
 namespace kj {
 
 void WorkerPool::start_together(const Problem& problem,
@@ -19,9 +21,7 @@ void WorkerPool::start_together(const Problem& problem,
     }
   };
   for (const Solution* solution : solutions) {
-    if (!solution->is_trusted || !is_slow_to_start(*solution) ||
-        device::needs_gpu_alone(solution->environment))
-      continue;
+    if (!solution->is_trusted || !is_slow_to_start(*solution) || solution->is_exclusive) continue;
     for (int number = first; number <= last; ++number) {
       const Key key = key_of(*solution, number);
       if (kept_.contains(key) || loading.contains(key)) continue;

@@ -1,23 +1,22 @@
 // Hands out workers, and keeps those that are slow to start.
 #pragma once
 
+#include <any>
 #include <map>
 #include <memory>
 #include <vector>
 
-#include "engine/process/loading.hpp"
+#include "engine/process/worker.hpp"
+#include "kjudge/problem.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj {
-
-namespace ranks {
-class RankPool;
-}
 
 /// A compiled solution gets a fresh process for every case. Those that are slow to start serve
 /// case after case until they fail or the pool goes.
 class WorkerPool {
  public:
-  /// A thrifty pool has one such process for each shipped solution, whatever the worker's number.
+  /// With `reuses_workers`, a trusted solution has one such process, whatever the worker's number.
   explicit WorkerPool(Settings settings, bool reuses_workers = false)
       : settings_(std::move(settings)), reuses_workers_(reuses_workers) {}
 
@@ -45,7 +44,7 @@ class WorkerPool {
     return {&solution, reuses_workers_ && solution.is_trusted ? 0 : number};
   }
 
-  std::shared_ptr<ranks::RankPool> crews;  ///< The same for ranks, kept by their executors.
+  std::any backend_state;  ///< What a back end keeps from case to case, such as its ranks.
 
  private:
   std::unique_ptr<Worker> get_fresh(const Problem& problem, const Solution& solution);

@@ -3,21 +3,12 @@
 #include <algorithm>
 
 #include "base/system/machine.hpp"
-#include "catalog/toolchain/gpus.hpp"
 
 namespace kj {
 namespace {
 
 constexpr double least_call_s = 500e-9;
-constexpr double least_sample_s = 300e-6;
-// Repeats need no new content, and in a shorter sample the first, cooler calls would show.
-constexpr double repeating_sample_s = 12e-3;
 constexpr std::int64_t most_batch_tensors = 1 << 15;
-constexpr std::int64_t cold_batch_bytes = 256 << 20;
-// A GPU's events leave the hand-over out, and every byte of a sample must first be made and sent.
-constexpr double usual_gpu_sample_s = 1e-3;
-// While the GPU is held, all their launches must fit in the driver's queue, of about a thousand.
-constexpr std::int64_t most_gpu_calls = 64;
 constexpr int most_calls = 1 << 20;
 constexpr double hand_overs_in_sample = 10;
 
@@ -28,30 +19,15 @@ int count_in(double seconds, double each_s, std::int64_t most) {
 
 }  // namespace
 
-BatchLimits batch_limits(const Task& task, const std::vector<const Solution*>& solutions,
-                         const Settings& settings, std::optional<double> sample_s, double rough_s) {
-  const bool is_cold = settings.cache == CacheRule::cold;
-  const bool is_on_gpu = solutions[0]->device == device::on_gpu;
-  // A warm batch must stay in the cache.
-  std::int64_t bytes = is_cold ? cold_batch_bytes : last_level_cache_bytes() / 4;
-  if (is_on_gpu) {
-    const GpuInfo& gpu = device::gpus().found.at(solutions[0]->gpu);
-    bytes = is_cold ? gpu.memory_bytes / 2 / std::ssize(solutions) : gpu.cache_bytes / 4;
-  }
-  const bool repeats = !is_cold && !is_on_gpu && !settings.sandbox;
-  // A stranger's samples must be long beside what the judge's own clock cannot vouch for.
-  const double usual_s = repeats                          ? repeating_sample_s
-                         : is_on_gpu && !settings.sandbox ? usual_gpu_sample_s
-                                                          : usual_sample_s;
-  const double seconds = std::max(sample_s.value_or(usual_s), is_on_gpu ? 0 : least_sample_s);
-  const std::int64_t host_bytes =
-      task.needed_bytes() + (std::ssize(solutions) - 1) * task.output_bytes();
+BatchLimits batch_limits(const Task& task, std::int64_t solutions, const BatchRules& rules,
+                         std::optional<double> sample_s, double rough_s) {
+  const double seconds = std::max(sample_s.value_or(rules.sample_s), rules.least_sample_s);
+  const std::int64_t host_bytes = task.needed_bytes() + (solutions - 1) * task.output_bytes();
   const std::int64_t slots =
-      std::min({is_on_gpu ? most_gpu_calls : most_batch_tensors,
-                bytes / (task.input_bytes() + task.output_bytes() + 1),
+      std::min({rules.most_calls, rules.most_bytes / (task.input_bytes() + task.output_bytes() + 1),
                 most_batch_tensors / (std::ssize(task.item.inputs) + std::ssize(task.outputs) + 1),
                 available_memory_bytes() / 4 / (host_bytes + 1)});
-  return {seconds, count_in(seconds, std::max(rough_s, least_call_s), slots), repeats};
+  return {seconds, count_in(seconds, std::max(rough_s, least_call_s), slots), rules.repeats};
 }
 
 void Calibration::see_hand_over(const Sample& empty) {
@@ -88,8 +64,8 @@ Batch Calibration::batch(const BatchLimits& limits) const {
 }
 
 bool Calibration::is_believable(double repeated_s, double bytes) const {
-  // At best it saves all the traffic, at the rate of main memory, and half of the rest, since the
-  // CPU also learns the branches.
+  // At best it saves half of its time, since the CPU also learns the branches, and on top of that
+  // all the traffic, at the rate of main memory.
   constexpr double slow_bytes_per_s = 10e9;
   return repeated_s >= net_s_ / 2 - bytes / slow_bytes_per_s;
 }

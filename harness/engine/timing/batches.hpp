@@ -5,15 +5,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "catalog/problems/solutions.hpp"
+#include "engine/execution/backend.hpp"
 #include "model/types/sample.hpp"
-#include "model/types/settings.hpp"
 #include "model/types/task.hpp"
 
 namespace kj {
-
-/// Long enough to dwarf the hand-over between judge and worker.
-inline constexpr double usual_sample_s = 4e-3;
 
 struct BatchLimits {
   double seconds;  ///< What a batch should take.
@@ -23,9 +19,10 @@ struct BatchLimits {
   bool repeats;
 };
 
-/// `slots` is enough for calls that take `rough_s`, as far as memory goes.
-BatchLimits batch_limits(const Task& task, const std::vector<const Solution*>& solutions,
-                         const Settings& settings, std::optional<double> sample_s, double rough_s);
+/// `slots` is enough for calls that take `rough_s`, as far as the memory for so many `solutions`
+/// goes.
+BatchLimits batch_limits(const Task& task, std::int64_t solutions, const BatchRules& rules,
+                         std::optional<double> sample_s, double rough_s);
 
 /// What a solution's calibration has shown. Each figure is the least seen, since a disturbance can
 /// only add time.

@@ -1,6 +1,7 @@
 #include "engine/timing/probes.hpp"
 
 #include "base/system/paths.hpp"
+#include "engine/timing/measure.hpp"
 #include "kjudge/generate.hpp"
 
 namespace kj {
@@ -83,21 +84,26 @@ Failure unmeasured(const Failure& failure) {
   return {Verdict::skipped, "the roofline could not be measured: " + failure.cause};
 }
 
-std::vector<Timed> time_probe(const Probe& probe, const Solution& prober, int variants,
-                              const Settings& settings, Schedule schedule) {
+ProbeTime time_probe(const Probe& probe, const Solution& prober, int variants,
+                     const Settings& settings, int workers, int rounds) {
   std::vector<Solution> probers(variants);
-  std::vector<const Solution*> entered(variants);
-  for (int variant = 0; variant < variants; ++variant) {
-    probers[variant] = variant_of(prober, variant);
-    entered[variant] = &probers[variant];
-  }
+  Solutions entered(variants);
+  for (int variant = 0; variant < variants; ++variant)
+    entered[variant] = &(probers[variant] = variant_of(prober, variant));
   WorkerPool pool(without_limits(settings));
-  std::vector<Timed> results =
-      time_task(task_of(probe), entered, pool, schedule, {.rough_s = probe.rough_s});
-  for (const Timed& timed : results) {
+  const std::vector<Timed> all =
+      measure(task_of(probe), entered, {.rounds = rounds, .rough_s = probe.rough_s}, {workers},
+              pool)
+          .timed;
+  for (const Timed& timed : all) {
     if (timed.failure) throw unmeasured(*timed.failure);
   }
-  return results;
+  const Timed& best = *std::ranges::min_element(
+      all, {}, [](const Timed& timed) { return median(timed.samples.values); });
+  return {{static_cast<int>(best.solution - probers.data()), best.batch},
+          median(best.samples.values),
+          best.samples,
+          best.counted};
 }
 
 }  // namespace kj

@@ -5,7 +5,11 @@
 #include <array>
 #include <string>
 
-#include "engine/timing/rounds.hpp"
+#include "base/statistics/estimate.hpp"
+#include "model/reports/machine_info.hpp"
+#include "model/types/settings.hpp"
+#include "model/types/solution.hpp"
+#include "model/types/task.hpp"
 #include "worker/probe/variants.hpp"
 
 namespace kj {
@@ -46,9 +50,15 @@ Settings without_limits(Settings settings);
 /// A probe's failure, as a verdict that blames no solution.
 Failure unmeasured(const Failure& failure);
 
-/// One result for each variant, from the same rounds.
-std::vector<Timed> time_probe(const Probe& probe, const Solution& prober, int variants,
-                              const Settings& settings,
-                              Schedule schedule = {.workers = 2, .rounds = 3});
+struct ProbeTime {
+  ProbeWinner winner;
+  double median_s;
+  Samples samples;
+  std::vector<Sample> counted;
+};
+
+/// That of the fastest variant, from rounds that they all share.
+ProbeTime time_probe(const Probe& probe, const Solution& prober, int variants,
+                     const Settings& settings, int workers = 2, int rounds = 3);
 
 }  // namespace kj

@@ -1,34 +1,11 @@
 #include "engine/timing/roofline.hpp"
 
-#include <algorithm>
-#include <bit>
-
 #include "base/system/machine.hpp"
-#include "catalog/toolchain/gpus.hpp"
+#include "engine/execution/backend.hpp"
 #include "engine/timing/probes.hpp"
+#include "engine/timing/roofline.hpp"
 
 namespace kj {
-namespace {
-
-// A kernel takes a few microseconds to start and to drain, however little it does.
-constexpr double launch_bound_s = 10e-6;
-
-double median_s(const Timed& timed) { return median(timed.samples.values); }
-
-std::int64_t footprint_for(std::int64_t case_bytes, const Settings& settings) {
-  const std::int64_t large =
-      std::max(128, 16 * static_cast<int>(settings.used_cpus().size())) * std::int64_t{1 << 20};
-  const std::int64_t bytes =
-      settings.cache == CacheRule::cold
-          ? large
-          : std::clamp<std::int64_t>(case_bytes,
-                                     std::int64_t{8192} * std::min(settings.threads, 1024),
-                                     std::max(large, 2 * last_level_cache_bytes()));
-  return std::bit_floor(static_cast<std::uint64_t>(
-      std::min(bytes, std::max<std::int64_t>(available_memory_bytes() / 8, 1 << 20))));
-}
-
-}  // namespace
 
 Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings) {
   // As many bytes as can be paired move at the rate of a copy. The rest are reads, or else writes,
@@ -43,56 +20,75 @@ Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings) {
   const double compute_s = cost.operations / (is_double ? ceilings.float64_operations_per_s
                                                         : ceilings.float32_operations_per_s);
   const double seconds = std::max(memory_s, compute_s);
-  const bool is_launch_bound = ceilings.device == device::on_gpu && seconds < launch_bound_s;
+  // A kernel takes a few microseconds to start and to drain, however little it does.
+  constexpr double launch_bound_s = 10e-6;
+  const bool is_launch_bound = ceilings.device == Device::cuda && seconds < launch_bound_s;
   return {seconds,
-          is_launch_bound         ? "launch"
-          : memory_s >= compute_s ? "memory"
-                                  : "compute",
+          is_launch_bound         ? Limiter::launch
+          : memory_s >= compute_s ? Limiter::memory
+                                  : Limiter::compute,
           bytes, cost.operations};
 }
 
-Ceilings ceilings_for(std::int64_t case_bytes, const Settings& settings,
-                      std::vector<Ceilings>& known) {
-  Ceilings ceilings{.threads = settings.threads,
-                    .cache = to_string(settings.cache),
-                    .winners = std::vector<ProbeWinner>(ceiling_kinds.size())};
-  const std::int64_t footprint_bytes = footprint_for(case_bytes, settings);
-  for (const Ceilings& other : known) {
-    if (other.device != ceilings.device || other.threads != ceilings.threads || other.ranks > 0)
+struct RooflineSampler::RunningProbe {
+  RunningProbe(const CeilingKind& kind, ProbeWinner winner, std::int64_t footprint_bytes,
+               WorkerPool& pool)
+      : rate(kind.rate),
+        batch(winner.batch),
+        probe(cpu_probe(kind.kernel, footprint_bytes, pool.settings())),
+        task(task_of(probe)),
+        prober(variant_of(cpu_prober(), winner.variant)),
+        executor(backend_for(*task.problem, prober.device).open({task, batch.calls}, pool)),
+        prepared(executor->enter(prober, 0)) {
+    executor->load({"roofline", batch.calls, false});
+    prepared->sample(batch);  // Starts its threads.
+  }
+
+  double Ceilings::* rate;
+  Batch batch;
+  Probe probe;
+  Task task;
+  Solution prober;
+  std::unique_ptr<Executor> executor;
+  std::unique_ptr<PreparedSolution> prepared;
+  std::vector<double> rates{};
+};
+
+RooflineSampler::RooflineSampler(const Cost& cost, DType dtype, const Ceilings& ceilings,
+                                 const Settings& settings)
+    : cost_(cost), dtype_(dtype), ceilings_(ceilings), pool_(without_limits(settings)) {
+  const double case_bytes = cost.bytes_read + cost.bytes_written;
+  const bool has_room = static_cast<double>(available_memory_bytes()) >
+                        8 * (case_bytes + static_cast<double>(ceilings.footprint_bytes));
+  if (settings.ranks > 1 || !has_room) return;
+  for (std::size_t i = 0; i < ceilings.winners.size(); ++i) {
+    Ceilings slower = ceilings;
+    slower.*ceiling_kinds[i].rate /= 2;
+    if (floor_of(cost, dtype, slower).seconds <= 1.2 * floor_of(cost, dtype, ceilings).seconds)
       continue;
-    if (other.footprint_bytes == footprint_bytes || settings.cache == CacheRule::cold) return other;
-    ceilings = other;  // Its rates of arithmetic hold at any size.
+    try {
+      probes_.push_back(std::make_unique<RunningProbe>(ceiling_kinds[i], ceilings.winners[i],
+                                                       ceilings.footprint_bytes, pool_));
+    } catch (const Failure& failure) {
+      throw unmeasured(failure);
+    }
   }
-  ceilings.footprint_bytes = footprint_bytes;
-  ceilings.read_bytes_per_s = ceilings.copy_bytes_per_s = 0;
-  for (std::size_t i = 0; i < ceiling_kinds.size(); ++i) {
-    const CeilingKind& kind = ceiling_kinds[i];
-    if (ceilings.*kind.rate > 0) continue;
-    const Probe probe = cpu_probe(kind.kernel, footprint_bytes, settings);
-    const std::vector<Timed> results = time_probe(probe, cpu_prober(), kind.variants, settings);
-    const auto best = std::ranges::min_element(results, {}, median_s);
-    ceilings.*kind.rate = probe.work() / median_s(*best);
-    ceilings.winners[i] = {static_cast<int>(best - results.begin()), best->batch};
+}
+
+RooflineSampler::~RooflineSampler() = default;
+
+void RooflineSampler::sample() {
+  for (const std::unique_ptr<RunningProbe>& running : probes_) {
+    try {
+      const double seconds = running->prepared->sample(running->batch).seconds;
+      running->rates.push_back(running->probe.work() * running->batch.total() / seconds);
+    } catch (const Failure& failure) {
+      throw unmeasured(failure);
+    }
+    ceilings_.*running->rate = median(running->rates);
   }
-  return known.emplace_back(ceilings);
 }
 
-double probe_rate(const Solution& probe, const std::string& kernel, std::int64_t amount,
-                  int variants, const Settings& settings) {
-  const double rough_s =
-      kernel == "read" || kernel == "copy" ? static_cast<double>(amount) / 2e12 : 200e-6;
-  const std::vector<Timed> results =
-      time_probe({kernel, amount, rough_s}, probe, variants, settings);
-  return static_cast<double>(amount) / median_s(*std::ranges::min_element(results, {}, median_s));
-}
-
-Samples sample_hand_over(const Settings& settings) {
-  return time_probe({"float32", 0, 1}, cpu_prober(), 1, settings, {4, 10})[0].samples;
-}
-
-Samples sample_fixed_work(const Settings& settings) {
-  return time_probe(cpu_probe("float32", 0, settings), cpu_prober(), 1, settings, {4, 25})[0]
-      .samples;
-}
+Floor RooflineSampler::floor() const { return floor_of(cost_, dtype_, ceilings_); }
 
 }  // namespace kj

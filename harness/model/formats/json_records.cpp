@@ -18,7 +18,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Python's json module writes these, and JSON has no such words.
+// Python's json module writes these, and JSON has no such words, nor the library a way to
+// take them.
 std::string with_bare_words_quoted(std::string_view rest) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 3> words{
       {{"NaN", R"("nan")"}, {"Infinity", R"("inf")"}, {"-Infinity", R"("-inf")"}}};

@@ -69,7 +69,7 @@ std::vector<const Json*> list_values(const Json& values, const TensorSpec& spec)
   return flat;
 }
 
-std::complex<double> parse_number(const Json& value, DType dtype, const std::string& what) {
+std::complex<double> parse_element(const Json& value, DType dtype, const std::string& what) {
   if (!is_complex(dtype)) return parse_real(value, what);
   if (!value.is_array() || value.size() != 2) throw wrong_kind(value, what, "a pair [re, im]");
   return {parse_real(value[0], what), parse_real(value[1], what)};
@@ -87,7 +87,7 @@ T parse_element(const Json& value, const std::string& what) {
     }
     return static_cast<T>(number);
   } else if constexpr (is_complex(dtype_of<T>)) {
-    return static_cast<T>(parse_number(value, dtype_of<T>, what));
+    return static_cast<T>(parse_element(value, dtype_of<T>, what));
   } else {
     return static_cast<T>(parse_real(value, what));
   }
@@ -253,13 +253,17 @@ ExpectedTensor parse_expected(const Json& object, const fs::path& folder) {
   if (!is_floating(dtype) && !is_complex(dtype)) return tensor;
   if (const Json* values = member(object, "values")) {
     for (const Json* value : list_values(*values, input.spec))
-      tensor.precise.push_back(parse_number(*value, dtype, "a value"));
+      tensor.precise.push_back(parse_element(*value, dtype, "a value"));
   } else {
     for (std::int64_t i = 0; i < input.spec.count(); ++i) {
       tensor.precise.push_back(read_number(dtype, input.values->data() + i * element_bytes(dtype)));
     }
   }
   return tensor;
+}
+
+std::string json_text(const nlohmann::ordered_json& root) {
+  return root.dump(1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace kj

@@ -28,4 +28,8 @@ const nlohmann::json* member(const nlohmann::json& object, const char* key);
 Input parse_input(const nlohmann::json& object, const fs::path& folder);
 ExpectedTensor parse_expected(const nlohmann::json& object, const fs::path& folder);
 
+/// A whole document, with a line end. Bytes that are not UTF-8, which a solution may print, become
+/// U+FFFD.
+std::string json_text(const nlohmann::ordered_json& root);
+
 }  // namespace kj

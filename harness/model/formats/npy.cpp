@@ -1,15 +1,16 @@
 #include "model/formats/npy.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cstring>
 #include <numeric>
 
 #include "base/system/errors.hpp"
 #include "base/system/machine.hpp"
+#include "base/system/pattern.hpp"
 #include "base/system/text.hpp"
 #include "model/types/task.hpp"
 
@@ -18,12 +19,13 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// The header is a Python dict. Returns the text from the value of `key` onwards.
-std::string_view value_of(std::string_view header, const std::string& key) {
-  const std::size_t colon =
-      header.find(':', std::min(header.find("'" + key + "'"), header.find('"' + key + '"')));
-  if (colon == std::string_view::npos) throw InvalidCase(fmt::format("its header lacks '{}'", key));
-  return trim(header.substr(colon + 1));
+// The header is a Python dict, of which `pattern` takes the wanted part of one value.
+std::string value_of(const std::string& header, const std::string& key, const char* pattern) {
+  std::string value;
+  if (!RE2::PartialMatch(
+          header, RE2(fmt::format(R"(['"]{}['"]\s*:\s*{})", key, pattern), RE2::Latin1), &value))
+    throw InvalidCase(fmt::format("its header lacks '{}'", key));
+  return value;
 }
 
 std::string npy_code(const DTypeInfo& dtype) {
@@ -38,19 +40,17 @@ DType dtype_named(std::string_view code) {
                                 code.substr(0, 40)));
 }
 
-Shape parse_shape(std::string_view text) {
-  const std::size_t end = text.find(')');
-  if (!text.starts_with('(') || end == std::string_view::npos)
+Shape parse_shape(std::string text) {
+  std::erase(text, 'L');  // Python 2 wrote it after each size.
+  if (!text.starts_with('(') || !text.ends_with(')'))
     throw InvalidCase("its header has no valid shape");
   Shape shape;
-  for (const std::string& word : split(text.substr(1, end - 1), ',')) {
-    std::string_view digits = trim(word);
-    if (digits.empty()) continue;
-    if (digits.ends_with('L')) digits.remove_suffix(1);  // as Python 2 wrote sizes
-    const auto [stop, error] =
-        std::from_chars(digits.data(), digits.data() + digits.size(), shape.emplace_back());
-    if (error != std::errc() || stop != digits.data() + digits.size())
+  for (const std::string& word : split(text.substr(1, text.size() - 2), ',')) {
+    if (const std::optional<std::int64_t> size = parse_number(word)) {
+      shape.push_back(*size);
+    } else if (!trim(word).empty()) {
       throw InvalidCase("its header has no valid shape");
+    }
   }
   return shape;
 }
@@ -76,18 +76,17 @@ std::string_view take_header(std::string_view& content) {
 }
 
 Input parse_npy(std::string_view content) {
-  const std::string_view header = take_header(content);
-  std::string_view descr = value_of(header, "descr");
-  if (descr.find_first_of("'\"") != 0) throw InvalidCase("structured dtypes are not supported");
-  descr = descr.substr(1, descr.find(descr[0], 1) - 1);
+  const std::string header(take_header(content));
+  const std::string descr = value_of(header, "descr", R"(['"]?([^'"]*))");
+  if (descr.starts_with('[')) throw InvalidCase("structured dtypes are not supported");
   const bool swapped = descr.starts_with('>');
   const DType dtype = dtype_named(descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0));
 
-  const Shape shape = parse_shape(value_of(header, "shape"));
+  const Shape shape = parse_shape(value_of(header, "shape", R"re(([^)]*\)?))re"));
   validate_spec({dtype, shape, Shape(shape.size(), 0)});
   Shape order(shape.size());
   std::iota(order.begin(), order.end(), 0);
-  const bool fortran_order = value_of(header, "fortran_order").starts_with("True");
+  const bool fortran_order = value_of(header, "fortran_order", R"((\w*))") == "True";
   if (fortran_order) std::ranges::reverse(order);
   const TensorSpec spec = permuted(dtype, shape, order);
   if (std::ssize(content) != spec.span_bytes()) {

@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "model/reports/json.hpp"
-#include "model/reports/report.hpp"
+#include "base/statistics/estimate.hpp"
+#include "model/types/failure.hpp"
+#include "model/types/kinds.hpp"
 
 namespace kj {
 
@@ -32,12 +33,9 @@ enum class Change : std::uint8_t {
   same
 };
 
-inline constexpr std::array change_names{"newly_failing", "removed",       "slower",
-                                         "unsure",        "still_failing", "faster",
-                                         "fixed",         "added",         "same"};
-
-inline std::string to_string(Change change) {
-  return change_names[static_cast<std::size_t>(change)];
+constexpr auto names_of(Change) {
+  return std::array{"newly_failing", "removed", "slower", "unsure", "still_failing",
+                    "faster",        "fixed",   "added",  "same"};
 }
 
 /// One solution on one case and configuration. A case that is not timed gets one only if the two
@@ -47,7 +45,7 @@ struct Comparison {
   std::string case_name{};
   std::string old_solution{};  ///< As the results name it. Empty if that side has none.
   std::string new_solution{};
-  std::string device = "cpu";
+  Device device = Device::cpu;
   int threads = 1;
   int ranks = 1;
 
@@ -64,26 +62,15 @@ struct Comparison {
 };
 
 struct Comparisons {
-  bool is_paired = false;   ///< From `ab`, and not from `compare`.
-  std::string old_label{};  ///< A solution, a commit or a file.
-  std::string new_label{};
+  bool is_paired = false;         ///< From `ab`, and not from `compare`.
+  std::string old_label = "old";  ///< A solution, a commit or a file.
+  std::string new_label = "new";
   double threshold = default_threshold;  ///< For the cases without one of their own.
   double confidence = 0.99;              ///< That all the intervals hold at once.
   bool unsure_fails = false;
   std::vector<Comparison> cases{};
   std::vector<std::string> notes{};  ///< About the whole, such as a difference in machine.
 };
-
-/// Either may be null. It is `unsure`.
-Comparison blank_comparison(const Result* old_result, const Result* new_result);
-
-/// What the verdicts alone say. Nothing if both pass, when it is for the times to say, or if both
-/// were declined or skipped. A fault of the machine's makes it `unsure`.
-std::optional<Comparison> compare_verdicts(const Result* old_result, const Result* new_result);
-
-/// `slower` and `faster` are significant (the interval leaves out 1) and beyond the threshold.
-/// `same` has its whole interval within the threshold. Anything else is `unsure`.
-Change change_of_ratio(const Estimate& ratio, double threshold);
 
 /// True if it is slower, if a pass is lost, if NEW is at fault where OLD was not, or if it is
 /// unsure and `unsure_fails`. `ab` fails any fault of NEW's.
@@ -94,9 +81,5 @@ inline double tolerated_ratio(double threshold) { return 1 + 3 * threshold; }
 
 /// True if it is `unsure` and does not.
 bool is_undecided(const Comparison& comparison, const Comparisons& all);
-
-/// Both are given the report's root.
-void write_comparisons(JsonOut root, const Comparisons& all);
-Comparisons read_comparisons(const JsonIn& root);
 
 }  // namespace kj

@@ -5,10 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "report/views/comparison_view.hpp"
-#include "report/views/leaderboard_view.hpp"
-#include "report/views/summary.hpp"
-
 namespace kj {
 namespace {
 
@@ -69,20 +65,24 @@ Words gaps_in(const ResultGroup& results) {
   return gaps;
 }
 
-std::string summary_of(const Report& report, bool is_failed) {
-  if (report.leaderboard) return leaderboard_tally(*report.leaderboard);
-  if (!report.comparisons) return result_tally(report.results);
-  const Comparisons& gate = *report.comparisons;
-  const bool is_gates =
-      std::ranges::any_of(gate.cases, [&](const Comparison& one) { return fails_gate(one, gate); });
-  return is_failed && !is_gates ? result_tally(report.results) : gate_tally(gate);
+Words gate_doubts(const Comparisons& comparisons) {
+  std::map<std::array<std::string, 3>, Words> cases;
+  for (const Comparison& one : comparisons.cases) {
+    if (is_undecided(one, comparisons))
+      cases[{one.problem, one.new_solution, one.note}].push_back(one.case_name);
+  }
+  Words doubts;
+  for (const auto& [key, names] : cases) {
+    const auto& [problem, solution, note] = key;
+    doubts.push_back(
+        fmt::format("{}{}, {}: {}", solution.empty() ? "" : solution + " on ", problem,
+                    names.size() > 2 ? counted(std::ssize(names), "case") : join(names, " and "),
+                    split(note, '\n')[0]));
+  }
+  return doubts;
 }
 
 }  // namespace
-
-std::string to_string(RunVerdict verdict) {
-  return std::array{"pass", "fail", "inconclusive"}[static_cast<std::size_t>(verdict)];
-}
 
 ExitStatus Conclusion::exit_status() const {
   return std::array{exit_ok, exit_solution_failed,
@@ -106,18 +106,10 @@ Conclusion conclusion_of(const Report& report) {
 
   ResultGroup own = group_of(report.results);
   std::erase_if(own, [](const Result* result) { return !result->can_fail_run; });
-  const bool is_partial = !report.leaderboard && !report.comparisons && !gaps_in(own).empty();
-  const bool is_failed = has_failed(report);
-  const std::string summary = summary_of(report, is_failed);
-  if (is_failed) {
-    conclusion.verdict = RunVerdict::fail;
-    conclusion.headline = {"Failed: " + summary, Tone::bad};
-  } else if (!conclusion.doubts.empty()) {
-    conclusion.headline = {"Inconclusive: " + summary, Tone::warning};
-  } else {
-    conclusion.verdict = RunVerdict::pass;
-    conclusion.headline = {(is_partial ? "Passed in part: " : "Passed: ") + summary, Tone::good};
-  }
+  conclusion.is_partial = !report.leaderboard && !report.comparisons && !gaps_in(own).empty();
+  conclusion.verdict = has_failed(report)          ? RunVerdict::fail
+                       : conclusion.doubts.empty() ? RunVerdict::pass
+                                                   : RunVerdict::inconclusive;
   return conclusion;
 }
 

@@ -4,20 +4,20 @@
 #include <cstdint>
 #include <string>
 
+#include "base/system/errors.hpp"
 #include "model/reports/report.hpp"
-#include "report/rendering/grid.hpp"
 
 namespace kj {
 
 enum class RunVerdict : std::uint8_t { pass, fail, inconclusive };
 
-std::string to_string(RunVerdict verdict);
+constexpr auto names_of(RunVerdict) { return std::array{"pass", "fail", "inconclusive"}; }
 
 struct Conclusion {
   RunVerdict verdict = RunVerdict::inconclusive;
-  Cell headline{};      ///< "Failed: 1 slower, 4 same"
-  Words doubts{};       ///< Each makes it inconclusive, unless it has failed.
-  Words not_covered{};  ///< What was left out without changing the verdict.
+  bool is_partial = false;  ///< A solution that could have failed the run left some cases out.
+  Words doubts{};           ///< Each makes it inconclusive, unless it has failed.
+  Words not_covered{};      ///< What was left out without changing the verdict.
 
   [[nodiscard]] ExitStatus exit_status() const;
   /// The doubts and what was not covered, each with a label.

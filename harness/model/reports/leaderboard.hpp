@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "base/statistics/estimate.hpp"
-#include "model/reports/json.hpp"
+#include "base/system/text.hpp"
+#include "model/types/kinds.hpp"
 
 namespace kj {
 
@@ -34,15 +35,11 @@ struct FastShare {
 
 struct Leaderboard {
   std::string problem{};
-  std::string baseline{};
+  std::string baseline{baseline_name};
   Words cases{};                      ///< The timed ones.
   std::vector<Standing> standings{};  ///< The best first, the unranked last.
   std::vector<FastShare> fast_p{};
   Words notes{};
 };
-
-/// Both are given the report's root.
-void write_ranking(JsonOut root, const Leaderboard& leaderboard);
-Leaderboard read_ranking(const JsonIn& root);
 
 }  // namespace kj

@@ -9,7 +9,10 @@
 #include <limits>
 
 #include "base/system/text.hpp"
+#include "kjudge/generate.hpp"
 #include "kjudge/parallel.hpp"
+#include "model/tensors/cache.hpp"
+#include "model/types/task.hpp"
 
 namespace kj {
 namespace {

@@ -14,7 +14,7 @@
 
 #include "base/system/descriptor.hpp"
 #include "kjudge/case.hpp"
-#include "model/tensors/cache.hpp"
+#include "model/types/kinds.hpp"
 
 namespace kj {
 

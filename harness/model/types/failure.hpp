@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/system/enum_names.hpp"
+
 namespace kj {
 
 enum class Verdict : std::uint8_t {
@@ -22,10 +24,9 @@ enum class Verdict : std::uint8_t {
   skipped
 };
 
-inline std::string to_string(Verdict verdict) {
-  constexpr std::array names{"pass",          "wrong_answer", "compile_error", "crash",  "timeout",
-                             "out_of_memory", "violation",    "unsupported",   "skipped"};
-  return names[static_cast<std::size_t>(verdict)];
+constexpr auto names_of(Verdict) {
+  return std::array{"pass",          "wrong_answer", "compile_error", "crash",  "timeout",
+                    "out_of_memory", "violation",    "unsupported",   "skipped"};
 }
 
 /// True if the solution is at fault.

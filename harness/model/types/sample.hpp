@@ -1,8 +1,7 @@
 #pragma once
 
 #include <optional>
-
-#include "model/types/gpu_sample.hpp"
+#include <string>
 
 namespace kj {
 
@@ -16,10 +15,27 @@ struct Batch {
   [[nodiscard]] int total() const { return calls * passes; }
 };
 
+struct Clocks {
+  int sm_mhz = 0;
+  int memory_mhz = 0;
+  std::string throttled_by{};  ///< "heat", "power" or "hardware"; empty if it was not.
+};
+
+/// Times are for all the calls of the sample.
+struct GpuSample {
+  double host_s = 0;
+  double allowance_s = 0;    ///< What the worker could have left out of the time, unnoticed.
+  bool is_replaced = false;  ///< By the judge's time, less the allowance.
+  bool outlasted_hold = false;
+  std::optional<Clocks> clocks{};
+
+  [[nodiscard]] bool is_throttled() const { return clocks && !clocks->throttled_by.empty(); }
+};
+
 struct Sample {
   double seconds = 0;                   ///< For all the calls.
   std::optional<double> error_ratio{};  ///< The worst of error / bound, for inexact outputs.
-  std::optional<device::GpuSample> gpu{};
+  std::optional<GpuSample> gpu{};
   double waited_s = 0;  ///< For CPUs that other programs had.
 };
 

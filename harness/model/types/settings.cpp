@@ -23,4 +23,12 @@ std::map<std::string, std::string> Settings::thread_environment() const {
   return variables;
 }
 
+Settings Settings::on_one_rank() const {
+  Settings one = *this;
+  one.ranks = 1;
+  one.hostfile.clear();
+  one.launcher.clear();
+  return one;
+}
+
 }  // namespace kj

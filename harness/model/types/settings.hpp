@@ -6,12 +6,11 @@
 #include <memory>
 #include <string>
 
-#include "model/tensors/cache.hpp"
+#include "model/types/kinds.hpp"
+#include "model/types/sandbox.hpp"
 #include "sdk/affinity.hpp"
 
 namespace kj {
-
-struct Sandbox;
 
 struct Settings {
   std::uint64_t seed = 0;
@@ -30,6 +29,8 @@ struct Settings {
   std::string save_outputs{};  ///< A folder.
 
   [[nodiscard]] bool has_other_hosts() const { return !hostfile.empty() || !launcher.empty(); }
+  /// The same, for one process on this machine.
+  [[nodiscard]] Settings on_one_rank() const;
   /// One for each thread, as far as they go.
   [[nodiscard]] Cpus used_cpus() const;
   /// What makes OpenMP and the BLAS libraries use `threads` threads, pinned to used_cpus().

@@ -41,6 +41,13 @@ void validate_specs(const std::vector<TensorSpec>& specs, std::string_view role)
   }
 }
 
+bool has_timed_distribution(const Task& task) {
+  const Words& fills = task.problem->fills;
+  return task.is_timed() && std::ranges::all_of(task.item.inputs, [&](const Input& input) {
+           return !input.is_given() && (fills.empty() || input.fill == fills[0]);
+         });
+}
+
 std::string hash_of(const Problem& problem, const Case& item) {
   std::string text = fmt::format("{} ranks={}", problem.name, item.ranks);
   for (const auto& [name, value] : item.attrs) {
@@ -68,6 +75,14 @@ std::string hash_of(const Problem& problem, const Case& item) {
 }  // namespace
 
 bool Task::has_given_input() const { return std::ranges::any_of(item.inputs, &Input::is_given); }
+
+Words Task::planted_fills() const {
+  return has_timed_distribution(*this) ? problem->planted_fills : Words{};
+}
+
+std::string Task::timed_fill() const {
+  return has_timed_distribution(*this) ? problem->varied_fill : "";
+}
 
 std::vector<TensorSpec> Task::input_specs() const {
   std::vector<TensorSpec> specs(item.inputs.size());

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/system/text.hpp"
 #include "kjudge/problem.hpp"
+#include "model/types/kinds.hpp"
 
 namespace kj {
 
@@ -39,14 +41,20 @@ struct Task {
   std::string hash{};
   std::string file{};  ///< Empty for a built-in case.
   int line = 0;
-  bool is_benchmark = false;
+  CaseKind kind = CaseKind::edge;
   std::string precision{};  ///< If set, the bounds allow for operands that are rounded to it.
 
   Attrs stated_attrs{};  ///< Without the defaults and what the problem derives.
 
   /// `run` times benchmarks and the user's own cases.
-  [[nodiscard]] bool is_timed() const { return is_benchmark || !file.empty(); }
+  [[nodiscard]] bool is_timed() const {
+    return kind == CaseKind::benchmark || kind == CaseKind::file;
+  }
   [[nodiscard]] bool has_given_input() const;
+  /// The fills that a timed case is checked with as well, if its inputs are the timed distribution.
+  [[nodiscard]] Words planted_fills() const;
+  /// The fill of its timed rounds. Empty for the case's own.
+  [[nodiscard]] std::string timed_fill() const;
   [[nodiscard]] std::vector<TensorSpec> input_specs() const;
   /// The memory that one call's inputs and outputs take, gaps included.
   [[nodiscard]] std::int64_t input_bytes() const;

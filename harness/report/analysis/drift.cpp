@@ -11,7 +11,7 @@ double ceiling_control(const Report& report, const Result& result) {
   });
   if (found == report.machine.ceilings.end()) return 0;
   // A kernel that is far from the memory's limit follows the speed of the cores.
-  const bool waits_for_memory = result.floor && result.floor->bound == "memory" &&
+  const bool waits_for_memory = result.floor && result.floor->bound == Limiter::memory &&
                                 result.floor->seconds > 0.3 * result.time->seconds.median;
   const double rate = waits_for_memory ? found->read_bytes_per_s : found->float32_operations_per_s;
   return rate > 0 ? 1 / rate : 0;
@@ -40,8 +40,8 @@ Controls controls_of(const Report& report, const Result& result) {
 }
 
 std::string model_of(const Report& report, const Result& result) {
-  return result.device == "cuda" && !report.machine.gpus.empty() ? report.machine.gpus[0].name
-                                                                 : report.machine.cpu;
+  return result.device == Device::cuda && !report.machine.gpus.empty() ? report.machine.gpus[0].name
+                                                                       : report.machine.cpu;
 }
 
 }  // namespace kj

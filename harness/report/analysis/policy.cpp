@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/system/encoding.hpp"
+#include "base/system/errors.hpp"
 #include "base/system/text.hpp"
 
 namespace kj {

@@ -100,8 +100,8 @@ std::vector<Series> series_of(std::span<const Report> reports, double threshold)
       if (!result.time) continue;
       Observations& commits =
           all[join({model_of(report, result), result.problem, result.solution, result.case_name,
-                    result.case_hash, result.device, result.cache, std::to_string(result.threads),
-                    std::to_string(result.ranks)},
+                    result.case_hash, to_string(result.device), to_string(result.cache),
+                    std::to_string(result.threads), std::to_string(result.ranks)},
                    "\n")];
       // Each run with uncommitted changes may be of other code.
       if (commits.empty() || report.commit.empty() || report.commit.ends_with("-dirty") ||

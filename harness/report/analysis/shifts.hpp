@@ -1,6 +1,7 @@
 // Finds steps and slow creep in a series of noisy logarithms of times.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -11,6 +12,8 @@ enum class ShiftKind : std::uint8_t {
   creep,
   unconfirmed  ///< The last points are off the line, but are too few to be believed.
 };
+
+constexpr auto names_of(ShiftKind) { return std::array{"step", "creep", "unconfirmed"}; }
 
 struct Shift {
   ShiftKind kind = ShiftKind::step;

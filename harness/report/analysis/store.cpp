@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
+#include "base/system/errors.hpp"
 #include "base/system/hash.hpp"
 #include "kjudge/parallel.hpp"
-#include "model/reports/read.hpp"
+#include "model/reports/report_file.hpp"
 
 namespace kj {
 namespace {
@@ -60,6 +62,22 @@ std::vector<std::size_t> commit_order(const std::vector<Report>& reports) {
   return order;
 }
 
+void add_earlier_comparisons(Report& merged, const Comparisons& earlier) {
+  Comparisons all = merged.comparisons ? *merged.comparisons : earlier;
+  const auto key_of = [](const Comparison& one) {
+    return std::tuple(one.problem, one.case_name, one.old_solution, one.new_solution, one.device,
+                      one.threads, one.ranks);
+  };
+  std::set<decltype(key_of({}))> known;
+  for (const Comparison& one : all.cases) known.insert(key_of(one));
+  for (const Comparison& one : earlier.cases) {
+    if (known.insert(key_of(one)).second) all.cases.push_back(one);
+  }
+  all.unsure_fails = all.unsure_fails || earlier.unsure_fails;
+  all.is_paired = all.is_paired || earlier.is_paired;
+  merged.comparisons = all;
+}
+
 }  // namespace
 
 fs::path add_to_store(const fs::path& folder, const fs::path& report) {
@@ -107,6 +125,29 @@ Archive read_archive(const Words& paths) {
     throw UsageError(join(paths, ", ") + ": there is no report" +
                      (archive.refusals.empty() ? "" : ": " + archive.refusals[0]));
   return archive;
+}
+
+Report latest_of(const Archive& archive) {
+  Report merged = read_report(archive.files.back());
+  std::set<ResultKey> known;
+  for (const Result& result : merged.results) known.insert(result.key());
+  for (std::size_t i = archive.files.size() - 1; i-- > 0;) {
+    if (archive.reports[i].commit != merged.commit ||
+        archive.reports[i].machine.cpu != merged.machine.cpu)
+      continue;
+    Report earlier = read_report(archive.files[i]);
+    if (earlier.comparisons) add_earlier_comparisons(merged, *earlier.comparisons);
+    std::erase_if(earlier.results,
+                  [&](const Result& result) { return !known.insert(result.key()).second; });
+    if (earlier.results.empty()) continue;
+    merged.results.insert(merged.results.begin(), earlier.results.begin(), earlier.results.end());
+    merged.solutions.insert(merged.solutions.begin(), earlier.solutions.begin(),
+                            earlier.solutions.end());
+    merged.complete = merged.complete && earlier.complete;
+    append(merged.doubts, earlier.doubts);
+    if (merged.machine.ceilings.empty()) merged.machine.ceilings = earlier.machine.ceilings;
+  }
+  return merged;
 }
 
 }  // namespace kj

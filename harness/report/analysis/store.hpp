@@ -24,4 +24,7 @@ struct Archive {
 /// no report at all.
 Archive read_archive(const Words& paths);
 
+/// The reports of the last commit, as one. A later result replaces an earlier one with its key.
+Report latest_of(const Archive& archive);
+
 }  // namespace kj

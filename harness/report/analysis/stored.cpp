@@ -7,8 +7,9 @@
 #include <map>
 #include <set>
 
-#include "model/types/sandbox_info.hpp"
+#include "base/system/errors.hpp"
 #include "model/types/scope.hpp"
+#include "report/analysis/changes.hpp"
 #include "report/analysis/drift.hpp"
 
 namespace kj {
@@ -19,7 +20,6 @@ namespace {
 constexpr double noise_between_runs = 0.03;
 constexpr double noise_without_controls = 0.08;
 
-using ResultKey = std::tuple<std::string, std::string, std::string, std::string, int, int>;
 using ResultPair = std::pair<const Result*, const Result*>;
 
 // Where each side has one solution of its own under a different name, as old.cpp and new.cpp do.
@@ -28,8 +28,7 @@ std::map<std::pair<std::string, std::string>, std::string> renamed(const Report&
   std::map<std::string, std::array<std::set<std::string>, 2>> names;
   for (const int side : {0, 1}) {
     for (const Result& result : (side == 0 ? before : after).results) {
-      if (!result.is_peer && result.solution != baseline_name)
-        names[result.problem][side].insert(result.solution);
+      if (result.role == Role::candidate) names[result.problem][side].insert(result.solution);
     }
   }
   std::map<std::pair<std::string, std::string>, std::string> old_names;
@@ -41,21 +40,19 @@ std::map<std::pair<std::string, std::string>, std::string> renamed(const Report&
 }
 
 std::vector<ResultPair> paired_results(const Report& before, const Report& after) {
-  const auto key_of = [](const Result& result, const std::string& solution) {
-    return ResultKey{result.problem, solution,       result.case_name,
-                     result.device,  result.threads, result.ranks};
-  };
   std::vector<ResultPair> pairs;
   std::map<ResultKey, std::size_t> places;
   for (const Result& result : before.results) {
-    places[key_of(result, result.solution)] = pairs.size();
+    places[result.key()] = pairs.size();
     pairs.emplace_back(&result, nullptr);
   }
   const auto old_names = renamed(before, after);
   for (const Result& result : after.results) {
-    const auto old_name = old_names.find({result.problem, result.solution});
-    const auto place = places.find(
-        key_of(result, old_name == old_names.end() ? result.solution : old_name->second));
+    ResultKey key = result.key();
+    if (const auto old_name = old_names.find({result.problem, result.solution});
+        old_name != old_names.end())
+      key.solution = old_name->second;
+    const auto place = places.find(key);
     (place == places.end() ? pairs.emplace_back() : pairs[place->second]).second = &result;
   }
   return pairs;
@@ -75,7 +72,7 @@ Words differences(const Report& before, const Report& after) {
         {"flags", report.build.flags},
         {"precision", report.precision.empty() ? "full" : report.precision},
         {"scope", scope_text(report.scope ? *report.scope : Scope{})},
-        {"sandbox", describe_sandbox(report.sandbox.get())}};
+        {"sandbox", describe_sandbox(report.sandbox)}};
   };
   Words notes;
   const auto note = [&](const std::string& what, const std::string& was, const std::string& is) {
@@ -169,8 +166,8 @@ Comparison compare_stored_times(const Report& before, const Report& after, const
 // Each seed draws its own, so one run's random-7 says nothing of another's.
 bool is_other_random_case(const ResultPair& pair) {
   const auto [was, is] = pair;
-  return was != nullptr && is != nullptr && is->case_file.empty() &&
-         is->case_name.starts_with("random-") && was->case_hash != is->case_hash;
+  return was != nullptr && is != nullptr && is->case_kind == CaseKind::random &&
+         was->case_hash != is->case_hash;
 }
 
 }  // namespace

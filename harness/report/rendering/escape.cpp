@@ -1,6 +1,7 @@
 #include "report/rendering/escape.hpp"
 
-#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 
 #include "base/system/text.hpp"
@@ -11,7 +12,8 @@ namespace {
 bool is_one_of(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
 bool is_alphanumeric(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
-// Only where it could mean something, which keeps names readable in the source.
+// By hand, to escape only where a character could mean something, which keeps names readable in
+// the source.
 bool needs_backslash(std::string_view before, char c, char next) {
   if (c == '_') return before.empty() || !is_alphanumeric(before.back()) || !is_alphanumeric(next);
   if (c == '.' && before.ends_with("www")) return true;
@@ -24,17 +26,10 @@ bool needs_backslash(std::string_view before, char c, char next) {
 }  // namespace
 
 std::string markup_text(std::string_view text, bool keep_lines) {
-  std::string escaped;
-  for (const char c : printable(text, keep_lines)) {
-    switch (c) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      case '\'': escaped += "&#39;"; break;
-      default: escaped += c;
-    }
-  }
+  constexpr std::array<std::array<const char*, 2>, 5> entities{
+      {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}}};
+  std::string escaped = printable(text, keep_lines);
+  for (const auto& [character, entity] : entities) boost::replace_all(escaped, character, entity);
   return escaped;
 }
 
@@ -53,13 +48,8 @@ std::string markdown_text(std::string_view text) {
 
 std::string markdown_block(std::string_view text) {
   const std::string shown = printable(text, true);
-  std::size_t longest = 2;
-  std::size_t run = 0;
-  for (const char c : shown) {
-    run = c == '`' ? run + 1 : 0;
-    longest = std::max(longest, run);
-  }
-  const std::string fence(longest + 1, '`');
+  std::string fence = "```";
+  while (shown.find(fence) != std::string::npos) fence += '`';
   return fence + "text\n" + shown + (shown.ends_with('\n') ? "" : "\n") + fence + "\n";
 }
 
@@ -70,9 +60,7 @@ std::string csv_text(std::string_view text) {
     shown.insert(0, "'");
   }
   if (shown.find_first_of(",;\"\n\t") == std::string::npos) return shown;
-  std::string quoted = "\"";
-  for (const char c : shown) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return '"' + boost::replace_all_copy(shown, "\"", "\"\"") + '"';
 }
 
 }  // namespace kj

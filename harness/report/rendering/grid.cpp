@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "report/rendering/escape.hpp"
 
@@ -39,22 +38,28 @@ std::string markdown_cell(const Cell& cell) {
 std::string class_of(const Column& column, Tone tone) {
   Words names;
   if (column.aligns_right) names.emplace_back("number");
-  if (tone != Tone::plain) names.push_back(tone_class(tone));
+  if (tone != Tone::plain) names.push_back(to_string(tone));
   return names.empty() ? "" : fmt::format(" class=\"{}\"", join(names, " "));
 }
 
 }  // namespace
 
-std::string tone_class(Tone tone) {
-  constexpr std::array names{"plain", "bold", "dim", "good", "bad", "warning"};
-  return names[static_cast<std::size_t>(tone)];
-}
-
 std::string terminal_table(const Grid& grid, bool color) {
   if (grid.rows.empty()) return "";
-  Table table(grid.headings);
-  for (const Row& row : grid.rows) table.add(row);
-  return table.render(color);
+  const auto width_of = [](const Cell& cell) { return display_width(printable(cell.text)); };
+  Words lines(grid.rows.size() + 1);
+  for (const Column& column : filled_columns(grid)) {
+    Row cells{{column.heading, Tone::dim}};
+    for (const Row& row : grid.rows) cells.push_back(column.of(row));
+    const std::size_t width = width_of(std::ranges::max(cells, {}, width_of));
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(width - width_of(cells[i]), ' ');
+      const std::string cell = paint(cells[i].text, cells[i].tone, color);
+      lines[i].append("  ").append(column.aligns_right ? padding + cell : cell + padding);
+    }
+  }
+  for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
+  return join(lines, "\n") + "\n";
 }
 
 std::string markdown_table(const Grid& grid) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/system/text.hpp"
-#include "report/rendering/table.hpp"
+#include "report/rendering/tone.hpp"
 
 namespace kj {
 
@@ -22,8 +22,5 @@ std::string terminal_table(const Grid& grid, bool color);
 /// Two lines of heading, then a line for each row.
 std::string markdown_table(const Grid& grid);
 std::string html_table(const Grid& grid);
-
-/// The class by which the page's style colours a tone.
-std::string tone_class(Tone tone);
 
 }  // namespace kj

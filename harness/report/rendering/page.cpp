@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "report/rendering/escape.hpp"
-#include "report/rendering/grid.hpp"
 
 namespace kj {
 namespace {
@@ -91,7 +90,7 @@ std::string html_details(std::string_view summary, std::string_view body, bool i
 }
 
 std::string html_paragraph(std::string_view text, Tone tone) {
-  return fmt::format("<p class=\"{}\">{}</p>\n", tone_class(tone), markup_text(text));
+  return fmt::format("<p class=\"{}\">{}</p>\n", to_string(tone), markup_text(text));
 }
 
 std::string html_block(std::string_view text) {

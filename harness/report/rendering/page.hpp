@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/rendering/table.hpp"
+#include "report/rendering/tone.hpp"
 
 namespace kj {
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/system/text.hpp"
 #include "report/rendering/escape.hpp"
 
 namespace kj {
@@ -93,11 +94,11 @@ Drawing bar_chart(const std::vector<Bar>& bars, const TickText& tick_text) {
   if (bars.empty()) return {};
   std::vector<double> values{1};
   for (const Bar& bar : bars) {
-    values.insert(values.end(), bar.dots.begin(), bar.dots.end());
+    append(values, bar.dots);
     // One wild interval must not squeeze all the bars.
     if (bar.dots.empty())
-      values.insert(values.end(), {std::max(bar.ratio.low, bar.ratio.median / 2),
-                                   std::min(bar.ratio.high, bar.ratio.median * 2)});
+      append(values, {std::max(bar.ratio.low, bar.ratio.median / 2),
+                      std::min(bar.ratio.high, bar.ratio.median * 2)});
   }
   const Scale x(values, 2, 98);
   std::string marks;

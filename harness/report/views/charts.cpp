@@ -4,12 +4,13 @@
 
 #include <cmath>
 
-#include "model/reports/conclusion.hpp"
 #include "report/rendering/escape.hpp"
 #include "report/rendering/page.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/formats.hpp"
+#include "report/views/headline.hpp"
 #include "report/views/history_view.hpp"
+#include "report/views/summary.hpp"
 
 namespace kj {
 namespace {
@@ -122,11 +123,11 @@ Drawing roofline_chart(const ResultGroup& results, const MachineInfo& machine) {
                            colour_of(solutions, *result)});
   }
   for (const ResultGroup& alike : group_by(placed, [](const Result& result) {
-         return result.device + configuration_text(result);
+         return to_string(result.device) + configuration_text(result);
        })) {
     const auto ceilings = std::ranges::find_if(machine.ceilings, [&](const Ceilings& one) {
       return one.device == alike[0]->device &&
-             (one.device != "cpu" || one.threads == alike[0]->threads * alike[0]->ranks);
+             (one.device != Device::cpu || one.threads == alike[0]->threads * alike[0]->ranks);
     });
     if (ceilings != machine.ceilings.end()) add_roofs(plot, *ceilings, has_operations);
   }
@@ -183,7 +184,7 @@ std::string as_svg(const Subject& subject) {
       bars.push_back({problem[0]->problem,
                       solution_label(*means.solution) + ": " + times_text(means.speedup),
                       {means.speedup, means.speedup, means.speedup},
-                      means.solution->is_peer ? 7 : 0});
+                      means.solution->role == Role::peer ? 7 : 0});
     }
   }
   const Drawing drawing = report.comparisons   ? change_chart(*report.comparisons)
@@ -191,7 +192,7 @@ std::string as_svg(const Subject& subject) {
                                                : bar_chart(bars, times_tick);
   const std::string title =
       report.comparisons || report.leaderboard
-          ? conclusion_of(report).headline.text
+          ? headline_of(report).text
           : "Speed-up over the baseline, as a geometric mean over the timed cases";
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{0}" viewBox="0 0 680 {0}" role="img">

@@ -5,7 +5,6 @@
 #include "model/reports/leaderboard.hpp"
 #include "report/analysis/series.hpp"
 #include "report/rendering/plot.hpp"
-#include "report/views/summary.hpp"
 
 namespace kj {
 

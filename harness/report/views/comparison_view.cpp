@@ -23,9 +23,11 @@ std::string compared_solutions(const Comparison& comparison) {
 }
 
 std::string compared_configuration(const Comparison& comparison) {
-  if (comparison.device != "cpu" && comparison.ranks == 1) return comparison.device;
+  if (comparison.device != Device::cpu && comparison.ranks == 1)
+    return to_string(comparison.device);
   return (comparison.ranks > 1 ? counted(comparison.ranks, "rank") + " x " : "") +
-         (comparison.device == "cpu" ? counted(comparison.threads, "thread") : comparison.device);
+         (comparison.device == Device::cpu ? counted(comparison.threads, "thread")
+                                           : to_string(comparison.device));
 }
 
 std::string compared_problem(const Comparison& comparison) { return comparison.problem; }
@@ -37,7 +39,7 @@ Cell side_cell(double seconds, std::optional<Verdict> verdict) {
 }
 
 std::string short_note(const std::string& note) {
-  std::string line = note.substr(0, note.find('\n'));
+  std::string line = first_line(note);
   if (line.size() <= most_note_bytes) return line;
   return line.substr(0, line.rfind(' ', most_note_bytes)) + " ...";
 }
@@ -84,23 +86,6 @@ std::string gate_tally(const Comparisons& comparisons) {
   for (const auto& [change, count] : counts)
     tally.push_back(fmt::format("{} {}", count, change_words(change)));
   return tally.empty() ? "no verdict changed, and nothing was timed" : join(tally, ", ");
-}
-
-Words gate_doubts(const Comparisons& comparisons) {
-  std::map<std::array<std::string, 3>, Words> cases;
-  for (const Comparison& one : comparisons.cases) {
-    if (is_undecided(one, comparisons))
-      cases[{one.problem, one.new_solution, one.note}].push_back(one.case_name);
-  }
-  Words doubts;
-  for (const auto& [key, names] : cases) {
-    const auto& [problem, solution, note] = key;
-    doubts.push_back(
-        fmt::format("{}{}, {}: {}", solution.empty() ? "" : solution + " on ", problem,
-                    names.size() > 2 ? counted(std::ssize(names), "case") : join(names, " and "),
-                    split(note, '\n')[0]));
-  }
-  return doubts;
 }
 
 Grid comparison_grid(const Comparisons& comparisons, bool every_row) {

@@ -5,6 +5,7 @@
 
 #include "model/reports/comparisons.hpp"
 #include "report/rendering/grid.hpp"
+#include "report/rendering/tone.hpp"
 
 namespace kj {
 
@@ -16,9 +17,6 @@ Cell outcome_cell(const Comparison& comparison, const Comparisons& all);
 
 /// "1 slower, 1 unsure, 4 same"
 std::string gate_tally(const Comparisons& comparisons);
-
-/// A line for each kind of case that is undecided.
-Words gate_doubts(const Comparisons& comparisons);
 
 /// A row for each case, the worst news first. Unless `every_row`, untimed cases that fare alike
 /// share a row after the first few.

@@ -5,7 +5,6 @@
 
 #include "model/reports/leaderboard.hpp"
 #include "report/rendering/escape.hpp"
-#include "report/views/comparison_view.hpp"
 #include "report/views/formats.hpp"
 
 namespace kj {
@@ -26,10 +25,10 @@ CsvRow csv_row(const Report& report, const Result& result) {
       {"problem", csv_text(result.problem)},
       {"solution", csv_text(result.solution)},
       {"case", csv_text(result.case_name)},
-      {"device", csv_text(result.device)},
+      {"device", to_string(result.device)},
       {"threads", std::to_string(result.threads)},
       {"ranks", std::to_string(result.ranks)},
-      {"cache", csv_text(result.cache)},
+      {"cache", to_string(result.cache)},
       {"verdict", to_string(result.verdict())},
       {"median_s", when(timed, [&] { return result.time->seconds.median; })},
       {"low_s", when(timed, [&] { return result.time->seconds.low; })},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/reports/report_file.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/history_view.hpp"
 #include "report/views/leaderboard_view.hpp"
@@ -26,11 +27,8 @@ std::string as_table(const Subject& subject) {
   if (report.leaderboard)
     return text + (style.verbose ? render_failures(report.results, style) : "") +
            render_leaderboard(*report.leaderboard, style.color) + render_conclusion(report, style);
-  for (const ResultGroup& group : group_by(group_of(report.results), &Result::problem)) {
-    std::vector<Result> results;
-    for (const Result* result : group) results.push_back(*result);
-    text += render_problem(results, style);
-  }
+  for (const ResultGroup& group : group_by(group_of(report.results), &Result::problem))
+    text += render_problem(group, style);
   return text + render_ending(report, style);
 }
 
@@ -60,8 +58,7 @@ Words format_names() {
 }
 
 std::string format_for(const fs::path& path) {
-  const auto* found =
-      std::ranges::find(known_formats, lower_case(path.extension().string()), &Format::extension);
+  const auto* found = std::ranges::find(known_formats, extension_of(path), &Format::extension);
   return found == known_formats.end() ? "table" : found->name;
 }
 

@@ -6,7 +6,6 @@
 #include "base/system/files.hpp"
 #include "base/system/text.hpp"
 #include "report/analysis/series.hpp"
-#include "report/rendering/table.hpp"
 
 namespace kj {
 

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "model/reports/json.hpp"
+#include <nlohmann/json.hpp>
+
+#include "model/formats/json_values.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/summary.hpp"
 
@@ -35,7 +37,7 @@ Grid series_grid(std::span<const Series> series) {
         {{latest.problem},
          {solution_label(latest)},
          {latest.case_name},
-         {configuration_text(latest) + (latest.cache == "warm" ? ", warm" : "")},
+         {configuration_text(latest) + (latest.cache == CacheRule::warm ? ", warm" : "")},
          {std::to_string(one.points.size())},
          {seconds_text(one.points.back().seconds), Tone::bold},
          {one.points.size() > 2 ? fmt::format("{:.1f}%", 100 * one.noise) : "", Tone::dim},
@@ -48,34 +50,32 @@ Grid series_grid(std::span<const Series> series) {
 }
 
 std::string series_json(std::span<const Series> series, const Words& refusals) {
-  const auto write_series = [](JsonOut out, const Series& one) {
-    out.set("machine", one.machine);
-    out.set("problem", one.latest.problem);
-    out.set("solution", one.latest.solution);
-    out.set("case", one.latest.case_name);
-    out.set("device", one.latest.device);
-    out.set("threads", one.latest.threads);
-    out.set("ranks", one.latest.ranks);
-    out.set("cache", one.latest.cache);
-    out.set("noise", one.noise);
-    out.list("shifts", one.shifts, [&](JsonOut written, const Shift& shift) {
-      written.set("kind",
-                  std::array{"step", "creep", "unconfirmed"}[static_cast<std::size_t>(shift.kind)]);
-      written.set("from", one.points[shift.from].label);
-      written.set("to", one.points[shift.to].label);
-      written.set("ratio", shift.ratio);
-    });
-    out.list("points", one.points, [](JsonOut written, const SeriesPoint& point) {
-      written.set("commit", point.label);
-      written.set("median_s", point.seconds);
-      written.set("adjusted_s", point.adjusted_s);
-    });
-  };
-  return json_text([&](JsonOut root) {
-    root.set("schema", "kjudge-history/1");
-    root.set("left_out", refusals);
-    root.list("series", series, write_series);
-  });
+  using Json = nlohmann::ordered_json;
+  Json all = Json::array();
+  for (const Series& one : series) {
+    Json shifts = Json::array(), points = Json::array();
+    for (const Shift& shift : one.shifts)
+      shifts.push_back({{"kind", to_string(shift.kind)},
+                        {"from", one.points[shift.from].label},
+                        {"to", one.points[shift.to].label},
+                        {"ratio", shift.ratio}});
+    for (const SeriesPoint& point : one.points)
+      points.push_back(
+          {{"commit", point.label}, {"median_s", point.seconds}, {"adjusted_s", point.adjusted_s}});
+    const Result& latest = one.latest;
+    all.push_back({{"machine", one.machine},
+                   {"problem", latest.problem},
+                   {"solution", latest.solution},
+                   {"case", latest.case_name},
+                   {"device", to_string(latest.device)},
+                   {"threads", latest.threads},
+                   {"ranks", latest.ranks},
+                   {"cache", to_string(latest.cache)},
+                   {"noise", one.noise},
+                   {"shifts", shifts},
+                   {"points", points}});
+  }
+  return json_text({{"schema", "kjudge-history/1"}, {"left_out", refusals}, {"series", all}});
 }
 
 }  // namespace kj

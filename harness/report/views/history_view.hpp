@@ -3,6 +3,7 @@
 
 #include "report/analysis/series.hpp"
 #include "report/rendering/grid.hpp"
+#include "report/rendering/tone.hpp"
 
 namespace kj {
 

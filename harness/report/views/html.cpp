@@ -6,8 +6,10 @@
 #include "report/views/charts.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/formats.hpp"
+#include "report/views/headline.hpp"
 #include "report/views/history_view.hpp"
 #include "report/views/leaderboard_view.hpp"
+#include "report/views/summary.hpp"
 #include "report/views/terminal.hpp"
 
 namespace kj {
@@ -79,7 +81,7 @@ std::string trends_html(std::span<const Series> all) {
   }
   if (drawn.empty()) return "";
   std::ranges::stable_sort(drawn, {}, [](const Series* one) {
-    return std::pair(one->shifts.empty(), one->latest.is_peer);
+    return std::pair(one->shifts.empty(), one->latest.role == Role::peer);
   });
   drawn.resize(std::min(drawn.size(), most_trend_charts));
   std::string charts;
@@ -141,10 +143,10 @@ std::string as_html(const Subject& subject) {
     sections += html_section(fmt::format("part{}", i), parts[i].heading, parts[i].body);
   }
   const Conclusion conclusion = conclusion_of(report);
-  const Cell& verdict = conclusion.headline;
+  const Cell verdict = headline_of(report);
   return html_page("kjudge: " + verdict.text,
                    fmt::format("<header class=\"{}\"><h1>{}</h1>\n{}<nav>{}</nav></header>\n{}",
-                               tone_class(verdict.tone), markup_text(verdict.text),
+                               to_string(verdict.tone), markup_text(verdict.text),
                                paragraphs(conclusion.caveats(), Tone::warning) +
                                    paragraphs(provenance_lines(report)),
                                links, sections));

@@ -5,6 +5,7 @@
 #include "report/rendering/escape.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/formats.hpp"
+#include "report/views/headline.hpp"
 #include "report/views/summary.hpp"
 
 namespace kj {
@@ -43,7 +44,7 @@ TestSuite suite_of_results(const ResultGroup& results, bool has_failed) {
               : result->failure ? "skipped"
                                 : "",
               result->failure
-                  ? to_string(result->verdict()) + ": " + split(result->failure->cause, '\n')[0]
+                  ? to_string(result->verdict()) + ": " + first_line(result->failure->cause)
                   : "",
               fails ? failure_details(*result, false) : "");
   }
@@ -70,19 +71,18 @@ TestSuite suite_of_gate(const Comparisons& comparisons) {
   return suite;
 }
 
-TestSuite suite_of_run(const Conclusion& conclusion) {
+TestSuite suite_of_run(const Conclusion& conclusion, const std::string& headline) {
   TestSuite suite{"run", "<properties>"};
   const auto add_property = [&](const std::string& name, const std::string& value) {
     suite.cases += fmt::format(R"(<property name="{}" value="{}"/>)", name, markup_text(value));
   };
   add_property("verdict", to_string(conclusion.verdict));
-  add_property("summary", conclusion.headline.text);
+  add_property("summary", headline);
   for (const std::string& gap : conclusion.not_covered) add_property("not_covered", gap);
   for (const std::string& doubt : conclusion.doubts) add_property("doubt", doubt);
   suite.cases += "</properties>\n";
   if (conclusion.verdict == RunVerdict::inconclusive)
-    suite.add("run", "verdict", 0, "error", conclusion.headline.text,
-              join(conclusion.caveats(), "\n"));
+    suite.add("run", "verdict", 0, "error", headline, join(conclusion.caveats(), "\n"));
   return suite;
 }
 
@@ -94,7 +94,7 @@ std::string as_junit(const Subject& subject) {
   if (subject.report.comparisons) suites.push_back(suite_of_gate(*subject.report.comparisons));
   for (const ResultGroup& problem : group_by(group_of(subject.report.results), &Result::problem))
     suites.push_back(suite_of_results(problem, conclusion.verdict == RunVerdict::fail));
-  suites.push_back(suite_of_run(conclusion));
+  suites.push_back(suite_of_run(conclusion, headline_of(subject.report).text));
   std::string body;
   int tests = 0, failures = 0, errors = 0;
   for (const TestSuite& suite : suites) {

@@ -53,7 +53,7 @@ Words leaderboard_lines(const Leaderboard& leaderboard) {
                           leaderboard.baseline, join(leaderboard.cases, ", ")),
               "An entry's rank is 1 plus the number that are significantly faster.",
               "Correct, and more than p times as fast: " + join(shares, ", ")};
-  lines.insert(lines.end(), leaderboard.notes.begin(), leaderboard.notes.end());
+  append(lines, leaderboard.notes);
   return lines;
 }
 

@@ -5,6 +5,7 @@
 #include "report/rendering/escape.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/formats.hpp"
+#include "report/views/headline.hpp"
 #include "report/views/history_view.hpp"
 #include "report/views/leaderboard_view.hpp"
 #include "report/views/summary.hpp"
@@ -70,7 +71,7 @@ std::string as_markdown(const Subject& subject) {
   const Report& report = subject.report;
   MarkdownPage page;
   const Conclusion conclusion = conclusion_of(report);
-  page.add("## " + markdown_text(conclusion.headline.text.substr(0, 1000)) + "\n");
+  page.add("## " + markdown_text(headline_of(report).text.substr(0, 1000)) + "\n");
   Words lines = conclusion.caveats();
   append(lines, provenance_lines(report));
   page.lines(lines);

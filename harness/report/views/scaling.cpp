@@ -6,9 +6,9 @@
 #include <map>
 
 #include "base/system/text.hpp"
-#include "report/rendering/table.hpp"
+#include "report/rendering/grid.hpp"
 
-namespace kj::ranks {
+namespace kj {
 namespace {
 
 std::optional<std::int64_t> most_sent(const Result& result, std::int64_t Traffic::* amount) {
@@ -38,20 +38,20 @@ std::vector<Cell> scaling_row(const Result& result, const Result& base) {
 
 }  // namespace
 
-std::string render_scaling(std::span<const Result> results, bool color) {
+std::string render_scaling(const ResultGroup& results, bool color) {
   std::map<std::pair<std::string, std::string>, std::vector<const Result*>> series;
-  for (const Result& result : results) {
-    if (result.time) series[{result.case_name, result.solution}].push_back(&result);
+  for (const Result* result : results) {
+    if (result->time) series[{result->case_name, result->solution}].push_back(result);
   }
-  Table table({"scaling", "solution", ">ranks", ">threads each", ">time", ">speed-up",
-               ">efficiency", ">sent/rank", ""});
+  Grid table{{"scaling", "solution", ">ranks", ">threads each", ">time", ">speed-up", ">efficiency",
+              ">sent/rank", ""}};
   for (auto& [key, points] : series) {
     std::ranges::sort(points, {},
                       [](const Result* point) { return std::pair(point->ranks, point->threads); });
     if (points.front()->ranks == points.back()->ranks) continue;
-    for (const Result* point : points) table.add(scaling_row(*point, *points.front()));
+    for (const Result* point : points) table.rows.push_back(scaling_row(*point, *points.front()));
   }
-  return table.empty() ? "" : "\n" + table.render(color);
+  return table.rows.empty() ? "" : "\n" + terminal_table(table, color);
 }
 
 std::string bytes_sent_text(const Result& result) {
@@ -64,4 +64,4 @@ std::string messages_sent_text(const Result& result) {
   return messages ? std::to_string(*messages) : "";
 }
 
-}  // namespace kj::ranks
+}  // namespace kj

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "kjudge/case.hpp"
-#include "model/types/sandbox_info.hpp"
 #include "model/types/scope.hpp"
 #include "report/views/scaling.hpp"
 
@@ -15,8 +14,6 @@ namespace {
 
 constexpr std::size_t most_listed_cases = 12;
 constexpr std::size_t most_output_lines = 20;
-
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 // A fault if there is one, else a pass if there is one.
 const Result& most_telling(const ResultGroup& results) {
@@ -30,12 +27,14 @@ const Result& most_telling(const ResultGroup& results) {
 double over_fastest_peer(const Result& result, const ResultGroup& others) {
   double fastest_s = HUGE_VAL;
   for (const Result* other : others) {
-    if (other->is_peer && other->time && other->case_name == result.case_name &&
+    if (other->role == Role::peer && other->time && other->case_name == result.case_name &&
         other->device == result.device && other->threads == result.threads &&
         other->ranks == result.ranks)
       fastest_s = std::min(fastest_s, other->time->seconds.median);
   }
-  return result.is_peer || fastest_s == HUGE_VAL ? 0 : fastest_s / result.time->seconds.median;
+  return result.role == Role::peer || fastest_s == HUGE_VAL
+             ? 0
+             : fastest_s / result.time->seconds.median;
 }
 
 std::string times_if_any(double ratio) { return ratio > 0 ? times_text(ratio) : ""; }
@@ -46,17 +45,16 @@ std::vector<Cell> case_row(const Result& result, const ResultGroup& others, cons
   if (!result.time) return row;
   const Estimate& time = result.time->seconds;
   const Estimate* ratio = result.speedup ? &result.speedup->ratio : nullptr;
-  row.insert(row.end(),
-             {{seconds_text(time.median), Tone::bold},
-              {seconds_text(time.low) + " to " + seconds_text(time.high), Tone::dim},
-              {ratio == nullptr ? "" : times_text(ratio->median),
-               ratio != nullptr && ratio->low > 1 ? Tone::good : Tone::plain},
-              {times_if_any(over_fastest_peer(result, others))},
-              {result.floor ? share_text(result.floor->seconds / time.median) : ""},
-              {result.floor ? result.floor->bound : "", Tone::dim},
-              {result.time->gpu ? seconds_text(result.time->gpu->host_s) : "", Tone::dim},
-              {ranks::bytes_sent_text(result)},
-              {ranks::messages_sent_text(result)}});
+  append(row, {{seconds_text(time.median), Tone::bold},
+               {seconds_text(time.low) + " to " + seconds_text(time.high), Tone::dim},
+               {ratio == nullptr ? "" : times_text(ratio->median),
+                ratio != nullptr && ratio->low > 1 ? Tone::good : Tone::plain},
+               {times_if_any(over_fastest_peer(result, others))},
+               {result.floor ? share_text(result.floor->seconds / time.median) : ""},
+               {result.floor ? to_string(result.floor->bound) : "", Tone::dim},
+               {result.time->gpu ? seconds_text(result.time->gpu->host_s) : "", Tone::dim},
+               {bytes_sent_text(result)},
+               {messages_sent_text(result)}});
   return row;
 }
 
@@ -69,19 +67,14 @@ std::string labelled(const std::string& label, const std::string& text, const st
 
 }  // namespace
 
-ResultGroup group_of(std::span<const Result> results) {
-  ResultGroup group;
-  for (const Result& result : results) group.push_back(&result);
-  return group;
-}
-
 std::string configuration_text(const Result& result) {
   return (result.ranks > 1 ? counted(result.ranks, "rank") + " x " : "") +
          counted(result.threads, "thread");
 }
 
 std::string solution_label(const Result& result) {
-  return result.solution + (result.device == "cpu" ? "" : " [" + result.device + "]");
+  return result.solution +
+         (result.device == Device::cpu ? "" : " [" + to_string(result.device) + "]");
 }
 
 std::string times_text(double ratio) { return fmt::format("{:.{}f}x", ratio, ratio < 10 ? 2 : 1); }
@@ -100,9 +93,8 @@ std::string conditions_text(const ResultGroup& results) {
   Words facts;
   for (const ResultGroup& group : group_by(results, configuration_text))
     facts.push_back(configuration_text(*group[0]));
-  if (std::ranges::any_of(results, [](const Result* result) { return result->time.has_value(); }) &&
-      !results[0]->cache.empty())
-    facts.push_back(results[0]->cache + " caches");
+  if (std::ranges::any_of(results, [](const Result* result) { return result->time.has_value(); }))
+    facts.push_back(to_string(results[0]->cache) + " caches");
   return join(facts, ", ");
 }
 
@@ -273,7 +265,7 @@ Words rule_lines(const Report& report) {
   if (report.scope) lines.push_back("Scope: " + scope_text(*report.scope));
   if (!report.precision.empty()) lines.push_back("Bounds widened for " + report.precision);
   if (report.sandbox || report.leaderboard)
-    lines.push_back("Sandbox: " + describe_sandbox(report.sandbox.get()));
+    lines.push_back("Sandbox: " + describe_sandbox(report.sandbox));
   return lines;
 }
 

@@ -10,26 +10,9 @@
 
 #include "model/reports/report.hpp"
 #include "report/rendering/grid.hpp"
+#include "report/rendering/tone.hpp"
 
 namespace kj {
-
-using ResultGroup = std::vector<const Result*>;
-
-ResultGroup group_of(std::span<const Result> results);
-
-/// In order of first appearance. `key` gives text for a result, and may be a pointer to a member.
-template <class Key>
-std::vector<ResultGroup> group_by(const ResultGroup& results, Key key) {
-  std::map<std::string, std::size_t> places;
-  std::vector<ResultGroup> groups;
-  for (const Result* result : results) {
-    const std::size_t place =
-        places.try_emplace(std::invoke(key, *result), groups.size()).first->second;
-    groups.resize(std::max(groups.size(), place + 1));
-    groups[place].push_back(result);
-  }
-  return groups;
-}
 
 /// "2 threads", or "2 ranks x 1 thread"
 std::string configuration_text(const Result& result);

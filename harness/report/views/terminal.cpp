@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/reports/conclusion.hpp"
+#include "report/views/headline.hpp"
 #include "report/views/scaling.hpp"
 #include "report/views/summary.hpp"
 
@@ -57,16 +58,14 @@ std::string render_heading(const Report& report, TerminalStyle style) {
   return text;
 }
 
-std::string render_problem(std::span<const Result> results, TerminalStyle style) {
-  if (results.empty()) return "";
-  const ResultGroup all = group_of(results);
-  return fmt::format("\n{}  {}\n", paint(results[0].problem, Tone::bold, style.color),
+std::string render_problem(const ResultGroup& all, TerminalStyle style) {
+  if (all.empty()) return "";
+  return fmt::format("\n{}  {}\n", paint(all[0]->problem, Tone::bold, style.color),
                      paint(conditions_text(all), Tone::dim, style.color)) +
          terminal_table(verdict_grid(all), style.color) +
          set_apart(terminal_table(case_grid(all, style.verbose), style.color)) +
-         set_apart(terminal_table(mean_grid(all), style.color)) +
-         ranks::render_scaling(results, style.color) + render_notes(all, style) +
-         render_faults(all, style);
+         set_apart(terminal_table(mean_grid(all), style.color)) + render_scaling(all, style.color) +
+         render_notes(all, style) + render_faults(all, style);
 }
 
 std::string render_failures(std::span<const Result> results, TerminalStyle style) {
@@ -79,10 +78,11 @@ std::string render_failures(std::span<const Result> results, TerminalStyle style
 std::string render_ceilings(const Ceilings& ceilings) {
   return fmt::format(
       "{}, {} {}: read {:.1f} GB/s, copy {:.1f} GB/s, {:.0f} GFLOP/s in float32, {:.0f} in float64",
-      ceilings.device == "cpu" ? counted(ceilings.threads, "thread") : ceilings.device,
-      bytes_text(ceilings.footprint_bytes), ceilings.cache, ceilings.read_bytes_per_s / 1e9,
-      ceilings.copy_bytes_per_s / 1e9, ceilings.float32_operations_per_s / 1e9,
-      ceilings.float64_operations_per_s / 1e9);
+      ceilings.device == Device::cpu ? counted(ceilings.threads, "thread")
+                                     : to_string(ceilings.device),
+      bytes_text(ceilings.footprint_bytes), to_string(ceilings.cache),
+      ceilings.read_bytes_per_s / 1e9, ceilings.copy_bytes_per_s / 1e9,
+      ceilings.float32_operations_per_s / 1e9, ceilings.float64_operations_per_s / 1e9);
 }
 
 std::string render_ending(const Report& report, TerminalStyle style) {
@@ -98,7 +98,8 @@ std::string render_conclusion(const Report& report, TerminalStyle style) {
   std::string text;
   for (const std::string& line : conclusion.caveats())
     text += paint(line, Tone::warning, style.color) + "\n";
-  return text + paint(conclusion.headline.text, conclusion.headline.tone, style.color) + "\n";
+  const Cell headline = headline_of(report);
+  return text + paint(headline.text, headline.tone, style.color) + "\n";
 }
 
 }  // namespace kj

@@ -17,7 +17,7 @@ struct TerminalStyle {
 std::string render_heading(const Report& report, TerminalStyle style);
 
 /// The results of one problem: verdicts, then times, then failures.
-std::string render_problem(std::span<const Result> results, TerminalStyle style);
+std::string render_problem(const ResultGroup& all, TerminalStyle style);
 
 /// Only the failures, of any number of problems.
 std::string render_failures(std::span<const Result> results, TerminalStyle style);

@@ -9,7 +9,4 @@ inline constexpr const char* one_device = "one";
 inline constexpr const char* device_per_tensor = "tensors";
 inline constexpr const char* device_per_rank = "ranks";
 
-/// Set if one of its GPUs is in exclusive-process mode.
-inline constexpr const char* exclusive_variable = "KJUDGE_GPU_IS_EXCLUSIVE";
-
 }  // namespace kj::device

@@ -81,8 +81,7 @@ TEST(Ab, EqualPythonFilesWithUnequalHelpersAreTimed) {
 TEST(Ab, UnsurePassesOnlyIfThreeTimesTheThresholdIsRuledOut) {
   const auto verdict = [](std::optional<Estimate> ratio) {
     const Comparisons gate{.is_paired = true, .cases = {{.ratio = ratio, .threshold = 0.03}}};
-    return conclusion_of({.complete = true, .comparisons = std::make_shared<Comparisons>(gate)})
-        .verdict;
+    return conclusion_of({.complete = true, .comparisons = gate}).verdict;
   };
   EXPECT_EQ(verdict(Estimate{1.02, 0.96, 1.089}), RunVerdict::pass);
   EXPECT_EQ(verdict(Estimate{1.02, 0.96, 1.091}), RunVerdict::inconclusive);

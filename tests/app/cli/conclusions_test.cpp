@@ -1,6 +1,7 @@
 // kjudge says "passed" only of what it ran, and blames no solution for the machine.
 #include "app/contest/support.hpp"
 #include "base/system/text.hpp"
+#include "model/reports/conclusion.hpp"
 #include "support/schema.hpp"
 
 namespace kj::test {

@@ -1,5 +1,6 @@
 // What kjudge may overwrite, what it takes as a solution, and what it keeps from solutions and
 // reports.
+#include "app/cli/outputs.hpp"
 #include "app/contest/support.hpp"
 #include "base/system/credentials.hpp"
 #include "base/system/text.hpp"

@@ -62,7 +62,7 @@ TEST_P(Shipped, TheTourKeepsTheSmallEdgeCasesAndTwoBenchmarks) {
   ProblemPlan plan = plan_cases(chosen, 1).front();
   const auto count = [&](bool is_benchmark, bool is_random) {
     return std::ranges::count_if(plan.tasks, [&](const Task& task) {
-      return task.is_benchmark == is_benchmark &&
+      return (task.kind == CaseKind::benchmark) == is_benchmark &&
              (is_benchmark || task.needed_bytes() <= 128 << 10) &&
              task.item.name.starts_with("random-") == is_random;
     });

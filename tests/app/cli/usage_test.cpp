@@ -1,4 +1,6 @@
 // Help, names, options, the terminal, and run.sh's own decisions.
+#include "base/system/files.hpp"
+#include "model/reports/result.hpp"
 #include "support/fixtures.hpp"
 
 namespace kj::test {
@@ -82,7 +84,7 @@ TEST(Usage, EachThreadCountHasItsOwnResult) {
 }
 
 TEST(Usage, ColourOnlyOnATerminalWithoutNoColor) {
-  if (shell("command -v script").status != 0) GTEST_SKIP() << "this machine lacks script(1)";
+  SKIP_UNLESS("tools", shell("command -v script").status == 0);
   const std::string command = "kjudge check --solution baseline --case " + vectors({5});
   const auto has_escapes = [](const Ran& ran) {
     EXPECT_CONTAINS(ran.out, "1 passed");

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "app/contest/support.hpp"
+#include "base/system/files.hpp"
+#include "base/system/text.hpp"
 #include "kjudge/random.hpp"
 #include "report/analysis/scores.hpp"
 #include "support/schema.hpp"
@@ -81,9 +83,11 @@ TEST(Rank, ALateEntryRedoesOnlyItselfAndTheLeaders) {
   const Ran first = rank({"--seed", "1", "--leaders", "2"});
   ASSERT_EQ(first.status, 0) << first;
   EXPECT_CONTAINS(first.err, "Timing group 1 of 1");
-  EXPECT_EQ(std::ranges::count(first.report["ranking"].items(), "true",
-                               [](const Node& one) { return one["finalist"].text(); }),
-            2);
+  // If the third overtakes a leader after the final, it is timed in another.
+  std::vector<Node> by_speedup = first.report["ranking"].items();
+  std::ranges::sort(by_speedup, std::greater{},
+                    [](const Node& one) { return one["speedup/ratio"].number(); });
+  for (const int place : {0, 1}) EXPECT_EQ(by_speedup.at(place)["finalist"].text(), "true");
 
   const Ran again = rank({"--seed", "1", "--leaders", "2"});
   EXPECT_EQ(again.err, "Checking 0 submissions (3 checked before)...\n");
@@ -149,41 +153,6 @@ TEST(Rank, BadUseIsRefused) {
     EXPECT_TRUE(is_refused(rank({"--html", input}), "would overwrite"));
   write("kjudge.json", "{}");
   EXPECT_TRUE(is_refused(kjudge({"rank", "argmin", "."}), "lies among the submissions"));
-}
-
-// Three cases and five workers, with 2% of noise.
-Evidence evidence_of(double speedup, std::uint64_t number, std::uint64_t group) {
-  Evidence evidence{{{}, {}, {}}, group};
-  for (int i = 0; i < 15; ++i)
-    evidence.logs[i % 3].push_back(std::log(speedup) + 0.02 * Noise(1).stream(number).bell(i));
-  return evidence;
-}
-
-TEST(Scores, RankIsOnePlusThoseSignificantlyFaster) {
-  const std::vector entries{evidence_of(2, 0, 0), evidence_of(4, 1, 1), evidence_of(4.02, 2, 2),
-                            evidence_of(1, 3, 3)};
-  EXPECT_EQ(places_of(entries), (std::vector{3, 1, 1, 4}));
-}
-
-TEST(Scores, TwoHundredEqualEntriesTie) {
-  std::vector<Evidence> entries;
-  int covered = 0;
-  for (int i = 0; i < 200; ++i) {
-    const Estimate score = score_of(entries.emplace_back(evidence_of(3, i, i / 6)));
-    covered += score.low <= 3 && 3 <= score.high ? 1 : 0;
-  }
-  EXPECT_GE(std::ranges::count(places_of(entries), 1), 195);
-  EXPECT_GE(covered, 184);
-}
-
-TEST(Scores, TheAnchorsNoiseCancelsWithinASitting) {
-  std::vector entries{evidence_of(1.1, 0, 7), evidence_of(1, 1, 7)};
-  for (Evidence& entry : entries) {
-    for (int i = 0; i < 15; ++i) entry.logs[i % 3][i / 3] += 0.3 * Noise(2).bell(i);
-  }
-  EXPECT_EQ(places_of(entries), (std::vector{1, 2}));
-  entries[1].group = 8;
-  EXPECT_EQ(places_of(entries), (std::vector{1, 1}));
 }
 
 }  // namespace

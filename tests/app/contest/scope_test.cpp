@@ -1,4 +1,6 @@
 // Scopes, and the shrinking of failures.
+#include "model/types/scope.hpp"
+
 #include <algorithm>
 
 #include "app/contest/support.hpp"

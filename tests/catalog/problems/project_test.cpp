@@ -1,4 +1,6 @@
 // Problems of the user's own, in C++ and in Python.
+#include "catalog/problems/project.hpp"
+
 #include "base/system/text.hpp"
 #include "support/fixtures.hpp"
 #include "support/schema.hpp"

@@ -13,7 +13,7 @@ Ran python(const std::string& script) {
 
 TEST(RealData, TensorsFromPyTorchKeepTheirStridesAndComeBackTheSame) {
   SKIP_WITHOUT("torch");
-  if (python("import safetensors").status != 0) GTEST_SKIP() << "the interpreter lacks safetensors";
+  SKIP_UNLESS("safetensors", python("import safetensors").status == 0);
   const std::string tensors = R"(import numpy, torch, safetensors.torch as st
 torch.manual_seed(0)
 x = torch.randn(2, 3, 4, 5).bfloat16().to(memory_format=torch.channels_last)

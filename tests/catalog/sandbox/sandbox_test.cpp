@@ -3,6 +3,7 @@
 #include <seccomp.h>
 
 #include "base/system/descriptor.hpp"
+#include "engine/backends/ranks/messages.hpp"
 #include "support/fixtures.hpp"
 #include "support/schema.hpp"
 

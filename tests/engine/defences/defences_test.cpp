@@ -5,6 +5,7 @@
 
 #include "base/system/paths.hpp"
 #include "base/system/text.hpp"
+#include "engine/backends/ranks/messages.hpp"
 #include "support/kjudge.hpp"
 #include "worker/protocol.hpp"
 

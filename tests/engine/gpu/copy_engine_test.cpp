@@ -1,6 +1,7 @@
 // What the built-in cases of gather and scatter leave out of their CUDA engine.
 #include "base/system/text.hpp"
 #include "engine/gpu/support.hpp"
+#include "kjudge/problem.hpp"
 
 namespace kj::test {
 namespace {

@@ -65,13 +65,13 @@ TEST(KnownWork, EachTestSaysWhetherItIsOffAndByHowMuch) {
 }
 
 TEST(GpuRoofline, LaunchBoundCasesStayOutOfTheMean) {
-  const Ceilings h100{"cuda", 1, "cold", 1 << 30, 3e12, 3e12, 60e12, 30e12};
+  const Ceilings h100{Device::cuda, 1, CacheRule::cold, 1 << 30, 3e12, 3e12, 60e12, 30e12};
   std::vector<Result> results;
   for (const double bytes : {3e3, 3e9, 6e9}) {
     Result& result = results.emplace_back(Result{.floor = floor_of({bytes}, DType::float32, h100)});
     result.time = {{2 * result.floor->seconds + 2e-6}};
   }
-  EXPECT_EQ(results[0].floor->bound, "launch");
+  EXPECT_EQ(results[0].floor->bound, Limiter::launch);
   const Means means = means_of(group_of(results)).at(0);
   EXPECT_NEAR(means.roofline, 0.5, 0.001);
   EXPECT_EQ(means.cases - means.roofline_cases, 1);

@@ -1,5 +1,6 @@
 // The device path's own checks, which are all that a GPU has, and the options that choose it.
 #include "engine/gpu/support.hpp"
+#include "model/types/kinds.hpp"
 
 namespace kj::test {
 namespace {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/system/text.hpp"
+#include "engine/backends/ranks/messages.hpp"
 #include "engine/gpu/support.hpp"
 
 namespace kj::test {

@@ -64,8 +64,7 @@ TEST_P(ShippedCuda, IsCleanUnderTheSanitizers) {
 }
 
 TEST_P(ShippedCuda, ReportsWhatEachKernelTakes) {
-  if (!fs::exists(built("lib/kjudge/solutions/" + GetParam() + "/cuda.so")))
-    GTEST_SKIP() << "nvcc has not built it (KJUDGE_NVCC)";
+  SKIP_UNLESS("nvcc", fs::exists(built("lib/kjudge/solutions/" + GetParam() + "/cuda.so")));
   const Ran ran = kjudge(
       {"check", GetParam(), "--solution", "cuda", "--filter", "^random-", "--random-cases", "1"});
   const std::vector<Node> kernels = ran.report["solutions/0/kernels"].items();

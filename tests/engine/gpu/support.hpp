@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 
+#include "engine/backends/ranks/messages.hpp"
 #include "support/kjudge.hpp"
 
 namespace kj::test {

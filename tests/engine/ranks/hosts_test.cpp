@@ -19,8 +19,7 @@ class Hosts : public testing::Test {
  protected:
   void SetUp() override {
     SKIP_WITHOUT("mpi");
-    if (const Ran ran = on_cluster("true"); ran.status != 0)
-      GTEST_SKIP() << "network namespaces cannot be made here: " << ran.err;
+    SKIP_UNLESS("network-namespaces", on_cluster("true").status == 0);
   }
 
   // Leaves it running, with rank 1 hung on host two.

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "engine/backends/ranks/messages.hpp"
 #include "support/kjudge.hpp"
 
 namespace kj::test {

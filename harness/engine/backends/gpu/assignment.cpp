@@ -23,11 +23,6 @@ constexpr bool worker_has_asan = true;
 constexpr bool worker_has_asan = false;
 #endif
 
-// The most Task::work() that is emulated for one case.
-constexpr double work_in_passing = 1 << 13;
-constexpr double work_when_named = 1 << 21;
-constexpr double work_in_full_suite = 1 << 26;
-
 bool has(const std::string& text, std::string_view part) {
   return text.find(part) != std::string::npos;
 }
@@ -53,16 +48,15 @@ bool python_wants_cuda(const Solution& solution, const Problem& problem, const S
   return answers_cuda(solution, problem, settings);
 }
 
-std::string find_device(const Solution& solution, const Problem& problem,
-                        const Settings& settings) {
+Device find_device(const Solution& solution, const Problem& problem, const Settings& settings) {
   if (solution.language == Language::python)
-    return python_wants_cuda(solution, problem, settings) ? on_gpu : "cpu";
-  if (is_built_in(solution) || solution.device == on_emulator) return solution.device;
+    return python_wants_cuda(solution, problem, settings) ? Device::cuda : Device::cpu;
+  if (is_built_in(solution) || solution.device == Device::cuda_emulated) return solution.device;
   const std::string object = read_file(solution.loadable);
   if (solution.language == Language::shared_object && has(object, "libkjudge_cudart.so"))
-    return on_emulator;
+    return Device::cuda_emulated;
   if (!has(object, std::string_view("kj_device", sizeof "kj_device"))) return solution.device;
-  return answers_cuda(solution, problem, settings) ? on_gpu : "cpu";
+  return answers_cuda(solution, problem, settings) ? Device::cuda : Device::cpu;
 }
 
 const char* layout_of(const Problem& problem) {
@@ -133,9 +127,9 @@ void set_up_gpu(Solution& solution, const BuildOptions& options) {
   add_gpu_libraries(solution, options.python);
   add_extension(solution, "cuda");
   const bool uses_all = !choice.gpu && solution.environment[layout_variable] != one_device;
-  if (uses_all ? std::ranges::count(gpus().found, "exclusive", &GpuInfo::compute_mode) > 0
-               : gpus().found[solution.gpu].compute_mode == "exclusive")
-    solution.environment[exclusive_variable] = "1";
+  solution.is_exclusive =
+      uses_all ? std::ranges::count(gpus().found, "exclusive", &GpuInfo::compute_mode) > 0
+               : gpus().found[solution.gpu].compute_mode == "exclusive";
   if (uses_all) return;
   // It sees no other GPU, where work would go uncounted.
   const std::string visible = environment("CUDA_VISIBLE_DEVICES");
@@ -167,14 +161,15 @@ void set_up_emulator(Solution& solution, const std::string& sanitizer) {
 
 }  // namespace
 
-void place(Solution& solution, const Problem& problem, const BuildOptions& options,
-           const Settings& settings) {
+void assign(Solution& solution, const Problem& problem, const BuildOptions& options,
+            const Settings& settings) {
   if (solution.unusable) return;
   solution.device = find_device(solution, problem, settings);
-  if (solution.device == "cpu") return;
+  if (solution.device == Device::cpu) return;
+  solution.has_device_tensors = true;
   solution.environment[layout_variable] = layout_of(problem);
   try {
-    if (solution.device == on_gpu) {
+    if (solution.device == Device::cuda) {
       set_up_gpu(solution, options);
     } else {
       set_up_emulator(solution, options.cuda.sanitizer);
@@ -188,23 +183,7 @@ void place(Solution& solution, const Problem& problem, const BuildOptions& optio
 bool is_chosen(const Solution& solution, const Choice& choice) {
   // What failed to build may never have said what it is for.
   if (solution.unusable && is_fault(solution.unusable->verdict)) return true;
-  return solution.device == "cpu" ? choice.takes_cpu : choice.takes_cuda;
-}
-
-std::optional<Failure> too_large_to_emulate(const Task& task, const Solution& solution,
-                                            Suite suite) {
-  if (solution.device != on_emulator || !task.file.empty()) return std::nullopt;
-  const bool is_in_passing = !solution.is_named && suite != Suite::gpu;
-  const double most = is_in_passing          ? work_in_passing
-                      : suite == Suite::full ? work_in_full_suite
-                                             : work_when_named;
-  if (task.work() <= most) return std::nullopt;
-  return Failure{Verdict::skipped,
-                 fmt::format("too large to emulate{}",
-                             is_in_passing ? " in passing (--solution " + solution.name +
-                                                 " takes larger cases)"
-                             : suite == Suite::quick ? " quickly (--suite full takes larger cases)"
-                                                     : "; it needs a real GPU")};
+  return solution.device == Device::cpu ? choice.takes_cpu : choice.takes_cuda;
 }
 
 }  // namespace kj::device

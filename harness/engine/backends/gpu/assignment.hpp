@@ -3,27 +3,22 @@
 
 #include <optional>
 
-#include "catalog/problems/solutions.hpp"
 #include "catalog/toolchain/build.hpp"
 #include "catalog/toolchain/device_choice.hpp"
+#include "kjudge/problem.hpp"
 #include "model/types/settings.hpp"
-#include "model/types/task.hpp"
 
 namespace kj::device {
 
 /// For a built solution: finds whether it wants CUDA tensors, and if so sets its `device`,
 /// `libraries`, `extensions` and `environment`, or else its `unusable`.
-void place(Solution& solution, const Problem& problem, const BuildOptions& options,
-           const Settings& settings);
+void assign(Solution& solution, const Problem& problem, const BuildOptions& options,
+            const Settings& settings);
 
 /// False if --device leaves it out.
 bool is_chosen(const Solution& solution, const Choice& choice);
 
 /// The most Task::work() that a case of the GPU suite is left with on the emulator.
 inline constexpr double work_in_scaled_suite = 1 << 16;
-
-/// A `skipped`, if the solution is emulated and the built-in case would take too long.
-std::optional<Failure> too_large_to_emulate(const Task& task, const Solution& solution,
-                                            Suite suite);
 
 }  // namespace kj::device

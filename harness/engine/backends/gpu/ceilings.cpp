@@ -8,7 +8,6 @@
 #include "catalog/toolchain/gpus.hpp"
 #include "engine/backends/gpu/assignment.hpp"
 #include "engine/timing/probes.hpp"
-#include "engine/timing/roofline.hpp"
 
 namespace kj::device {
 namespace {
@@ -25,14 +24,23 @@ std::int64_t footprint_for(std::int64_t case_bytes, const GpuInfo& gpu, CacheRul
   return std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(bytes, 1 << 16)));
 }
 
+// The bytes that the probe reads or copies in a second, or else the operations that it does.
+double probe_rate(const Solution& probe, const std::string& kernel, std::int64_t amount,
+                  int variants, const Settings& settings) {
+  const double rough_s =
+      kernel == "read" || kernel == "copy" ? static_cast<double>(amount) / 2e12 : 200e-6;
+  return static_cast<double>(amount) /
+         time_probe({kernel, amount, rough_s}, probe, variants, settings).median_s;
+}
+
 Ceilings ceilings_of_one(std::int64_t case_bytes, const BuildOptions& options,
                          const Settings& settings, std::vector<Ceilings>& known) {
   const GpuInfo& gpu = gpus().found.at(options.cuda.gpu.value_or(0));
-  Ceilings ceilings{.device = on_gpu,
-                    .cache = to_string(settings.cache),
+  Ceilings ceilings{.device = Device::cuda,
+                    .cache = settings.cache,
                     .footprint_bytes = footprint_for(case_bytes, gpu, settings.cache)};
   for (const Ceilings& other : known) {
-    if (other.device != on_gpu) continue;
+    if (other.device != Device::cuda) continue;
     if (other.footprint_bytes == ceilings.footprint_bytes || settings.cache == CacheRule::cold)
       return other;
     ceilings.float32_operations_per_s = other.float32_operations_per_s;
@@ -58,7 +66,7 @@ const Solution& gpu_prober(const BuildOptions& options, const Settings& settings
     const BuildOptions own{
         .flags = {}, .libraries = {}, .python = options.python, .cuda = options.cuda};
     build_solution(built, own);
-    place(built, {.name = "probe", .summary = ""}, own, settings);
+    assign(built, {.name = "probe", .summary = ""}, own, settings);
     return built;
   }();
   if (prober.unusable) throw unmeasured(*prober.unusable);

@@ -1,7 +1,6 @@
 // A GPU's clocks, through the NVML library that comes with the driver. They are only ever read.
 #pragma once
-
-#include "model/types/gpu_sample.hpp"
+#include "model/types/sample.hpp"
 
 namespace kj::device {
 

@@ -1,7 +1,7 @@
 // Holds the time that a worker reports from its device's events to the judge's own clock.
 #pragma once
 
-#include "model/types/gpu_sample.hpp"
+#include "model/types/sample.hpp"
 #include "worker/protocol.hpp"
 
 namespace kj::device {

@@ -30,7 +30,7 @@ void add_gpu_timing(Result& result, std::span<const GpuSample> samples, int reta
   if (gpu.sm_mhz.size() < samples.size()) gpu.sm_mhz = gpu.memory_mhz = {};
 
   const auto is_most = [&](int count) { return 2 * count >= std::ssize(samples); };
-  time.clock = is_most(gpu.replaced_samples) ? replaced_clock : events_clock;
+  time.clock = is_most(gpu.replaced_samples) ? Clock::judge_less_allowance : Clock::cuda_events;
   Words& notes = result.notes;
   if (gpu.replaced_samples > 0) {
     notes.push_back(

@@ -69,17 +69,18 @@ ClockReadings read_known_work(const BuildOptions& options, const Settings& setti
                               const Ceilings& ceilings) {
   const auto spin_for = [&](double length_s) {
     const Probe one_call{"spin", std::llround(1e9 * length_s), 1};
-    return time_probe(one_call, gpu_prober(options, settings), 1, settings, {2, 10})[0];
+    return time_probe(one_call, gpu_prober(options, settings), 1, settings, 2, 10);
   };
-  const Timed empty = spin_for(0);
-  const Timed spin = spin_for(known_length_s);
-  const auto replaced = std::ranges::count(spin.gpu_samples, true, &GpuSample::is_replaced);
-  return {median(empty.samples.values),
-          median(spin.samples.values),
-          2 * replaced >= std::ssize(spin.gpu_samples),
+  const ProbeTime empty = spin_for(0);
+  const ProbeTime spin = spin_for(known_length_s);
+  const auto replaced = std::ranges::count_if(
+      spin.counted, [](const Sample& sample) { return sample.gpu->is_replaced; });
+  return {empty.median_s,
+          spin.median_s,
+          2 * replaced >= std::ssize(spin.counted),
           ceilings.copy_bytes_per_s,
           gpus().found.at(options.cuda.gpu.value_or(0)).stated_bytes_per_s,
-          spin.gpu_samples.back().clocks};
+          spin.counted.back().gpu->clocks};
 }
 
 std::vector<Finding> judge_clock(const ClockReadings& readings) {

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "catalog/toolchain/build.hpp"
-#include "model/reports/report.hpp"
-#include "model/types/gpu_sample.hpp"
+#include "model/reports/machine_info.hpp"
 #include "model/types/settings.hpp"
 
 namespace kj::device {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/backends/ranks/messages.hpp"
+#include "model/types/failure.hpp"
 
 namespace kj::ranks {
 

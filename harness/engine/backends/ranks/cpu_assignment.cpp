@@ -43,4 +43,10 @@ std::vector<CpuAssignment> assign_cpus(const std::vector<RankHost>& hosts, int t
   return places;
 }
 
+std::vector<RankHost> usable_hosts(std::vector<RankHost> hosts, const Settings& settings) {
+  if (settings.has_other_hosts()) return hosts;
+  for (RankHost& host : hosts) host.cpus = settings.cpus;
+  return hosts;
+}
+
 }  // namespace kj::ranks

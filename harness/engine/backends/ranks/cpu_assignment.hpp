@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/types/settings.hpp"
 #include "sdk/affinity.hpp"
 
 namespace kj::ranks {
@@ -29,5 +30,8 @@ int default_threads(const std::vector<RankHost>& hosts);
 
 /// Each rank in turn takes the best of the CPUs that are least in use.
 std::vector<CpuAssignment> assign_cpus(const std::vector<RankHost>& hosts, int threads);
+
+/// On one machine, `hosts` narrowed to the CPUs that the user has allowed.
+std::vector<RankHost> usable_hosts(std::vector<RankHost> hosts, const Settings& settings);
 
 }  // namespace kj::ranks

@@ -1,8 +1,7 @@
 #include "engine/backends/ranks/messages.hpp"
 
 #include "base/system/hash.hpp"
-#include "engine/backends/ranks/wire.hpp"
-#include "model/types/sandbox.hpp"
+#include "base/system/wire.hpp"
 
 namespace kj::ranks {
 

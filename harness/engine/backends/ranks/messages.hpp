@@ -6,17 +6,17 @@
 #include <string>
 #include <variant>
 
-#include "catalog/problems/problems.hpp"
+#include "catalog/problems/project.hpp"
 #include "engine/backends/ranks/cpu_assignment.hpp"
-#include "engine/execution/backend.hpp"
+#include "engine/execution/executor.hpp"
+#include "model/reports/machine_info.hpp"
+#include "model/reports/result.hpp"
+#include "model/types/solution.hpp"
 
 namespace kj::ranks {
 
 /// Holds a launch's secret. Open MPI passes on variables with this prefix, and srun passes on all.
 inline constexpr const char* secret_variable = "OMPI_KJUDGE_SECRET";
-
-/// Tells an agent its rank, when no launcher does.
-inline constexpr const char* own_rank_variable = "KJUDGE_AGENT_RANK";
 
 /// Gives mpirun alone a folder for its files. MPI_Init refuses to see it.
 inline constexpr const char* launcher_folder_variable = "OMPI_MCA_orte_local_tmpdir_base";

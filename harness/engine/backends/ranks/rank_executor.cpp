@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/system/clock.hpp"
+#include "catalog/problems/problems.hpp"
 #include "catalog/toolchain/mpi.hpp"
 #include "engine/backends/ranks/rank_launch.hpp"
-#include "engine/configurations.hpp"
 #include "engine/process/contention.hpp"
 #include "engine/process/exclusive_use.hpp"
 
@@ -16,8 +16,7 @@ struct LoadedRanks {
   LoadedRanks(const Problem& problem, const Solution& solution, const Settings& settings)
       : launch(settings, needs_mpi(solution, settings)),
         places(assign_cpus(usable_hosts(launch.hosts(), settings), settings.threads)) {
-    if (device::needs_gpu_alone(solution.environment))
-      gpu_use.emplace([this] { launch.shut_down(); });
+    if (solution.is_exclusive) gpu_use.emplace([this] { launch.shut_down(); });
     launch.ask([&](int rank) {
       const CpuAssignment& place = places[rank];
       order::Start start{source_of(problem), solution, settings, place.ranks_on_machine};
@@ -41,10 +40,10 @@ struct LoadedRanks {
 
   RankLaunch launch;
   std::vector<CpuAssignment> places;
-  std::optional<device::ExclusiveUse> gpu_use;
+  std::optional<ExclusiveUse> gpu_use;
 };
 
-// Starting MPI is slow, so a set of loaded ranks serves case after case until it fails or the pool
+// Starting MPI is slow, so a launch serves case after case until it fails or the pool
 // goes.
 class RankPool {
  public:
@@ -160,16 +159,16 @@ class RankSolution final : public PreparedSolution {
 class RankExecutor final : public Executor {
  public:
   RankExecutor(const ExecutorPlan& plan, WorkerPool& pool) : plan_(plan), pool_(pool) {
-    if (!pool.crews) pool.crews = std::make_shared<RankPool>();
+    if (!pool.backend_state.has_value()) pool.backend_state = RankPool();
   }
 
   void load(const Content& content) override { content_ = content; }
 
   std::unique_ptr<PreparedSolution> enter(const Solution& solution, int worker) override {
     return std::make_unique<RankSolution>(
-        pool_.crews->get(*plan_.task.problem, solution, pool_.key_of(solution, worker),
-                         pool_.settings()),
-        plan_, content_, solution.language != Language::python && solution.device == "cpu");
+        std::any_cast<RankPool&>(pool_.backend_state)
+            .get(*plan_.task.problem, solution, pool_.key_of(solution, worker), pool_.settings()),
+        plan_, content_, solution.language != Language::python && solution.device == Device::cpu);
   }
 
  private:

@@ -2,7 +2,8 @@
 // its own slices.
 #pragma once
 
-#include "engine/execution/backend.hpp"
+#include "engine/execution/executor.hpp"
+#include "engine/process/worker_pool.hpp"
 
 namespace kj::ranks {
 

@@ -9,6 +9,7 @@
 #include "base/system/swept_folder.hpp"
 #include "engine/backends/ranks/blame.hpp"
 #include "engine/backends/ranks/link.hpp"
+#include "model/types/settings.hpp"
 
 namespace kj::ranks {
 

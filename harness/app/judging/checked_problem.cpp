@@ -1,0 +1,148 @@
+#include "app/judging/checked_problem.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "app/judging/builds.hpp"
+#include "base/system/hash.hpp"
+#include "catalog/problems/solutions.hpp"
+#include "catalog/toolchain/gpus.hpp"
+#include "engine/backends/ranks/blame.hpp"
+#include "engine/check.hpp"
+#include "engine/shrink.hpp"
+#include "model/formats/saving.hpp"
+
+namespace kj {
+namespace {
+
+bool is_worth_shrinking(const Result& result) {
+  const Verdict verdict = result.verdict();
+  return (verdict == Verdict::wrong_answer || verdict == Verdict::crash) && result.can_fail_run &&
+         !result.failure->at_load && result.case_name != shrunk_case_name &&
+         !result.failure->cause.ends_with(ranks::dropped_out);
+}
+
+// Shrinks the failure in `result`, and notes there where the small case is.
+void add_shrunk_case(Result& result, const Job& job, const Task& task, const Solution& solution,
+                     const Solution* baseline, Settings settings) {
+  settings.save_outputs.clear();
+  settings.show_output = false;
+  settings.timeout_s = std::min(settings.timeout_s, shrink_budget_s);  // A smaller case may hang.
+  WorkerPool pool(settings);
+  const std::optional<Case> small =
+      shrink({task, solution, result.verdict(), baseline}, job.selection.scope.get(), pool);
+  if (!small) return;
+  const std::string text = case_text(*task.problem, *small);
+  const fs::path path = fs::path(job.shrink_folder) /
+                        fmt::format("{}-{}-{}.json", task.problem->name,
+                                    file_name_for(solution.name), sha256(text).substr(0, 8));
+  try {
+    prepare_to_write(path);
+    write_file(path, text);
+  } catch (const std::runtime_error& error) {
+    result.notes.push_back(std::string("its shrunk case was not saved: ") + error.what());
+    return;
+  }
+  Job on_file = job;
+  on_file.selection.case_files = {path};
+  constexpr std::size_t most_shown_bytes = 500;
+  if (text.size() <= most_shown_bytes) result.shrunk_text = trim(text);
+  result.shrunk_case = path;
+  result.shrunk_repeat =
+      repeat_command(on_file, {{task.problem, *small}, solution, settings}, false);
+}
+
+}  // namespace
+
+CheckedProblem::CheckedProblem(const Job& job, ProblemPlan& plan, Report& report,
+                               Progress& progress)
+    : results(job.selection.scope.get()), job_(job), progress_(progress) {
+  build_solutions(job, plan, progress);
+  for (const Solution& solution : plan.solutions) {
+    if (solution.device == Device::cuda && report.machine.gpus.empty())
+      report.machine.gpus = device::gpus().found;
+    for (GpuInfo& gpu : report.machine.gpus) {
+      if (gpu.runtime.empty()) gpu.runtime = solution.cuda_runtime;
+    }
+    report.solutions.push_back(describe_solution(*plan.problem, solution));
+  }
+  if (!plan.solutions.empty()) configurations = configurations_of(job, plan);
+}
+
+void CheckedProblem::check(Preloader* preloader) {
+  for (const Configuration& configuration : configurations) {
+    const ProblemPlan& plan = configuration.plan;
+    const std::int64_t count = std::ssize(plan.tasks);
+    progress_.begin(fmt::format("Checking {} on {}", plan.problem->name, counted(count, "case")),
+                    count);
+    WorkerPool& pool =
+        pools.try_emplace(&configuration, configuration.settings, job_.reuses_workers)
+            .first->second;
+    if (preloader != nullptr) preloader->move_on(plan, pool);
+    const auto show = [&](const Task& task) {
+      progress_.update(&task - plan.tasks.data(), task.item.name);
+    };
+    kj::check({plan, job_.selection.suite, job_.stop_at_first_failure, show}, pool, results);
+    if (!job_.reuses_workers || !job_.timed || std::ranges::none_of(plan.tasks, &Task::is_timed))
+      pools.erase(&configuration);
+  }
+  if (preloader != nullptr) preloader->finish();
+  if (!job_.shrink_folder.empty()) shrink_failures();
+}
+
+// One small case for each solution is enough to start on, and each costs up to seconds.
+void CheckedProblem::shrink_failures() {
+  std::set<std::string> done;
+  for (const auto& [settings, plan] : configurations) {
+    for (const Solution& solution : plan.solutions) {
+      const Task* smallest = nullptr;
+      for (const Task& task : plan.tasks) {
+        if (is_worth_shrinking(*results.find({task, solution, settings})) &&
+            (smallest == nullptr || task.needed_bytes() < smallest->needed_bytes()))
+          smallest = &task;
+      }
+      if (smallest == nullptr || !done.insert(solution.name).second) continue;
+      progress_.begin("Shrinking a failure of " + solution.name, 0);
+      const std::vector<Solution> baselines = unchosen_baselines(job_, plan);
+      const auto baseline = std::ranges::find(baselines, Device::cpu, &Solution::device);
+      add_shrunk_case(*results.find({*smallest, solution, settings}), job_, *smallest, solution,
+                      baseline == baselines.end() ? nullptr : &*baseline, settings);
+    }
+  }
+}
+
+void CheckedProblem::for_each(const std::function<void(const ResultSubject&, Result&)>& visit) {
+  for (const auto& [settings, plan] : configurations) {
+    for (const Task& task : plan.tasks) {
+      for (const Solution& solution : plan.solutions) {
+        const ResultSubject subject{task, solution, settings};
+        if (Result* result = results.find(subject)) visit(subject, *result);
+      }
+    }
+  }
+}
+
+std::vector<Result> CheckedProblem::listed() {
+  std::vector<Result> list;
+  for_each([&](const ResultSubject& subject, Result& result) {
+    if (is_fault(result.verdict()) && result.repeat.empty())
+      result.repeat = repeat_command(job_, subject, false);
+    list.push_back(result);
+  });
+  return list;
+}
+
+std::vector<Solution> unchosen_baselines(const Job& job, const ProblemPlan& plan) {
+  std::vector<Solution> baselines;
+  for (Solution& solution : trusted_solutions(*plan.problem)) {
+    if (solution.role != Role::baseline ||
+        std::ranges::count(plan.solutions, solution.name, &Solution::argument) > 0)
+      continue;
+    build_for(solution, *plan.problem, job);
+    if (!solution.unusable) baselines.push_back(solution);
+  }
+  return baselines;
+}
+
+}  // namespace kj
