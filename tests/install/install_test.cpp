@@ -48,6 +48,16 @@ ls share/kjudge/include/common/copy/engine.hpp include/kjudge/solution.h
       << ran;
 }
 
+TEST(Install, ThePagesHaveNoDeadLinks) {
+  const Ran ran = installed(R"sh(
+cd "$prefix"
+grep -roP --include='*.md' '\]\(\K[^):# ,]+(?=[)#])' . | while IFS=: read -r page target; do
+  if [[ -e ${page%/*}/$target ]]; then echo live; else echo "$page: $target"; fi
+done | sort -u
+)sh");
+  EXPECT_EQ(ran.out, "live\n") << ran;
+}
+
 TEST(Install, ThePrefixHasEveryHeaderThatItsOwnInclude) {
   const Ran ran = installed(R"(
 cat >mine.cpp <<'TEXT'
@@ -108,8 +118,8 @@ while read -r file; do test -f "$file"; echo "${file#"$prefix"}"; done <parts
 }
 
 TEST(Package, TheDebNamesWhatItNeeds) {
-  if (is_sanitized || shell("command -v dpkg-shlibdeps && command -v file").status != 0)
-    GTEST_SKIP() << "this needs dpkg-dev, file and a build without sanitizers";
+  if (is_sanitized) GTEST_SKIP() << "the plain build runs this";
+  SKIP_UNLESS("tools", shell("command -v dpkg-shlibdeps && command -v file").status == 0);
   const Ran ran = shell("set -e; cpack --config " + shell_word(built("CPackConfig.cmake")) + R"( >&2
 dpkg-deb --field kjudge_*.deb Depends
 dpkg-deb --extract kjudge_*.deb root
