@@ -88,6 +88,22 @@ std::vector<ProblemPlan> plans_at(const Commits& commits, const Checkout& side,
   return plan_cases(selection, job.settings.seed);
 }
 
+// OLD's files, as NEW's project file lists them, so that mending that file hides no slowdown.
+Project listed_as_new(const Commits& commits, const Words& folders, const Selection& selection,
+                      const Project& new_project, Comparisons& comparisons) {
+  try {
+    Project project = project_at(commits, commits.old_side, folders, selection, new_project.file);
+    std::erase_if(project.solutions, [](const ProjectSolution& one) {
+      return one.build.empty() && !fs::exists(one.file);
+    });
+    return project;
+  } catch (const UsageError& error) {
+    comparisons.notes.push_back(std::string("nor does the new project file fit it: ") +
+                                error.what());
+    return {};
+  }
+}
+
 // `changed` is the same problem as NEW has it, if that differs.
 void add_plans(const ProblemPlan& plan, const ProblemPlan* changed,
                const std::vector<Solution>& before, const std::vector<Solution>& after,
@@ -129,6 +145,8 @@ std::vector<AbPlan> plans_between(const Commits& commits, const Words& folders, 
     comparisons.cases.push_back(breakage(project_file_name, error.what(), was_broken));
     return {};
   }
+  if (was_broken)
+    old_project = listed_as_new(commits, folders, selection, new_project, comparisons);
   if (differ_only_in_docs(commits)) comparisons.cases = all_unchanged(commits, new_project, job);
   if (!comparisons.cases.empty()) return {};
 

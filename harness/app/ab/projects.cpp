@@ -115,11 +115,11 @@ std::optional<Failure> flaw_of(const Project& project, const std::string& name, 
 }  // namespace
 
 Project project_at(const Commits& commits, const Checkout& side, const Words& folders,
-                   const Selection& selection) {
+                   const Selection& selection, const fs::path& stand_in) {
   const std::optional<fs::path> file = find_project_file(commits.counterpart(".", side), side.root);
   if (!file && folders.empty() && is_kjudge_checkout(side.root))
     return own_project(side.root, selection);
-  Project project = file ? read_project(*file) : Project{};
+  Project project = file ? read_project(*file, stand_in) : Project{};
   for (const std::string& folder : folders) {
     if (const fs::path there = commits.counterpart(folder, side); fs::exists(there))
       add_problem_folder(project, there);

@@ -9,9 +9,9 @@
 
 namespace kj {
 
-/// `folders` are from --problems-dir. Throws UsageError.
+/// `folders` are from --problems-dir, and `stand_in` is as for read_project. Throws UsageError.
 Project project_at(const Commits& commits, const Checkout& side, const Words& folders,
-                   const Selection& selection);
+                   const Selection& selection, const fs::path& stand_in = {});
 
 struct ProblemChoice {
   /// OLD's problems, and NEW's where OLD has none that works.

@@ -99,9 +99,10 @@ std::optional<fs::path> find_project_file(fs::path folder, const fs::path& top) 
   }
 }
 
-Project read_project(const fs::path& file) {
+Project read_project(const fs::path& file, const fs::path& stand_in) {
   Project project{.file = file};
-  read_json_object(file, [&](const nlohmann::json& object) { parse_project(object, project); });
+  read_json_object(stand_in.empty() ? file : stand_in,
+                   [&](const nlohmann::json& object) { parse_project(object, project); });
   for (ProblemSource& source : project.problems)
     source.environment[import_roots_variable] = import_roots_in(file.parent_path());
   return project;

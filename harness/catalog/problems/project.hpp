@@ -43,8 +43,8 @@ struct Project {
 /// The nearest in `folder` or above it, but not above `top`.
 std::optional<fs::path> find_project_file(fs::path folder, const fs::path& top = "/");
 
-/// These two throw UsageError.
-Project read_project(const fs::path& file);
+/// These two throw UsageError. A `stand_in` is read as if it lay in the place of `file`.
+Project read_project(const fs::path& file, const fs::path& stand_in = {});
 /// `folder` is one problem, or holds several.
 void add_problem_folder(Project& project, const fs::path& folder);
 

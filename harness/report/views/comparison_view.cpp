@@ -12,17 +12,22 @@ namespace {
 constexpr int most_rows_alike = 5;
 constexpr std::size_t most_note_bytes = 100;
 
-std::string change_words(Change change) {
-  std::string words = to_string(change);
+std::string change_words(const Comparison& comparison) {
+  std::string words = to_string(comparison.outcome);
   std::ranges::replace(words, '_', ' ');
-  return words;
+  const bool is_failing = is_fault(comparison.new_verdict.value_or(Verdict::pass));
+  return comparison.outcome == Change::added && is_failing ? words + " and failing" : words;
 }
 
+// Two versions with one name are NAME@old and NAME@new.
 std::string compared_solutions(const Comparison& comparison) {
-  return comparison.old_solution.empty() ? comparison.new_solution : comparison.old_solution;
+  const std::string& name =
+      comparison.old_solution.empty() ? comparison.new_solution : comparison.old_solution;
+  return name.ends_with("@old") || name.ends_with("@new") ? name.substr(0, name.rfind('@')) : name;
 }
 
 std::string compared_configuration(const Comparison& comparison) {
+  if (comparison.case_name == all_cases) return "";
   if (comparison.device != Device::cpu && comparison.ranks == 1)
     return to_string(comparison.device);
   return (comparison.ranks > 1 ? counted(comparison.ranks, "rank") + " x " : "") +
@@ -73,18 +78,18 @@ std::string change_text(double ratio) {
 
 Cell outcome_cell(const Comparison& comparison, const Comparisons& all) {
   const Change change = comparison.outcome;
-  const std::string words = change_words(change);
+  const std::string words = change_words(comparison);
   if (fails_gate(comparison, all)) return {words, Tone::bad};
   if (change == Change::faster || change == Change::fixed) return {words, Tone::good};
   return {words, change == Change::same || change == Change::added ? Tone::plain : Tone::warning};
 }
 
 std::string gate_tally(const Comparisons& comparisons) {
-  std::map<Change, int> counts;
-  for (const Comparison& comparison : comparisons.cases) ++counts[comparison.outcome];
+  std::map<std::pair<Change, std::string>, int> counts;
+  for (const Comparison& one : comparisons.cases) ++counts[{one.outcome, change_words(one)}];
   Words tally;
-  for (const auto& [change, count] : counts)
-    tally.push_back(fmt::format("{} {}", count, change_words(change)));
+  for (const auto& [kind, count] : counts)
+    tally.push_back(fmt::format("{} {}", count, kind.second));
   return tally.empty() ? "no verdict changed, and nothing was timed" : join(tally, ", ");
 }
 
@@ -100,6 +105,7 @@ Grid comparison_grid(const Comparisons& comparisons, bool every_row) {
   for (Label& label : labels) {
     std::set<std::string> values;
     for (const Comparison* comparison : sorted) values.insert(label(*comparison));
+    values.erase("");
     if (values.size() < 2) label = [](const Comparison&) { return std::string(); };
   }
   const auto row_for = [&](const Comparison& comparison, const std::string& name) {

@@ -134,7 +134,8 @@ TEST(AbGit, AnAddedSolutionIsChecked) {
   const Ran ran = shell(library_history + R"sh(
 sed -i 's/}]}/}, {"problem": "argmin", "file": "more.c"}]}/' kjudge.json
 for version in fast wrong; do cp ../$version.c more.c; gate HEAD . --solution more | tail -n 2; done)sh");
-  EXPECT_EQ(ran.out, "Passed: 1 added\nstatus 0\nFailed: 2 added\nstatus 1\n") << ran;
+  EXPECT_EQ(ran.out, "Passed: 1 added\nstatus 0\nFailed: 1 added, 1 added and failing\nstatus 1\n")
+      << ran;
 }
 
 TEST(AbGit, AShallowCloneIsToldWhatToFetch) {
