@@ -25,7 +25,8 @@ void add_time(Result& result, const Task& task, const Timed& timed) {
   std::ranges::transform(timed.counted, waiting_shares.begin(),
                          [](const Sample& sample) { return sample.waited_s / sample.seconds; });
   if (median(waiting_shares) > busy_waiting_share)
-    notes.emplace_back("other programs had its CPUs for much of the time, which is too long");
+    notes.emplace_back(
+        "other programs had its CPUs for much of the time, so the time may be too high");
   if (result.floor && result.time->seconds.median < result.floor->seconds && timed.whole_checks > 0)
     notes.emplace_back("faster than the measured roofline, so a timed output was checked whole");
 }

@@ -1,4 +1,4 @@
-// @NAME@: its signature, reference and timed cases. README.md is the statement.
+// @NAME@: its signature, reference and timed cases. The page beside it is the statement.
 // kjudge derives edge cases and random cases from the timed ones.
 #include <kjudge/standard.hpp>
 

@@ -151,7 +151,7 @@ Options schedule_options() {
 Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sandbox) {
   for (const std::string& name : arguments.all("env")) {
     if (name.empty() || name.find('=') != std::string::npos)
-      throw UsageError("--env takes the name of a variable that is set, without its value");
+      throw UsageError("--env takes the name of a variable, without its value");
   }
   pass_on_variables(arguments.all("env"));
   Job job;

@@ -11,7 +11,7 @@ int nvmlInit_v2() { return mock::is("no_nvml") ? 9 : 0; }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char* address, void** gpu) {
   if (mock::is("slow")) usleep(100'000);
-  *gpu = gpu;
+  *gpu = static_cast<void*>(gpu);
   return std::strncmp(address, "0000:", 5) == 0 ? 0 : 6;
 }
 
