@@ -66,8 +66,12 @@ def unit_of(entry: dict[str, str], cache: Path, version: str) -> Unit:
 def groups_of(units: list[Unit]) -> list[list[Unit]]:
     alike: dict[object, list[Unit]] = defaultdict(list)
     for unit in sorted(units, key=lambda unit: unit.file):
-        is_entry = re.search(r"^int (main|kj_run)\(", unit.file.read_text(), re.MULTILINE)
+        # A test has such lines only in the files that it writes.
+        code = "" if unit.file.stem.endswith("_test") else unit.file.read_text()
+        is_entry = re.search(r"^int (main|kj_run)\(", code, re.MULTILINE)
         family = unit.file.relative_to(ROOT).parts[:2]
+        if family[0] == "reference":
+            family = ("problems", unit.file.stem)
         is_alone = unit.file.suffix == ".c" or (is_entry and family[0] != "solutions")
         is_judge = family[0] == "harness" and family[1] != "emulator"
         alike[unit.file if is_alone else (unit.flags, family[0] if is_judge else family)].append(

@@ -8,6 +8,8 @@ build_packages=(
   libarchive-dev libhwy-dev libre2-dev libseccomp-dev libssl-dev nlohmann-json3-dev
   libfftw3-dev libfftw3-mpi-dev libopenmpi-dev openmpi-bin
   libgtest-dev libvalijson-dev
+  # What the wheel's static libarchive links.
+  libacl1-dev libbz2-dev liblz4-dev liblzma-dev libxml2-dev libzstd-dev nettle-dev zlib1g-dev
 )
 # shellcheck disable=SC2034
 cache_dir=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/kjudge

@@ -31,9 +31,11 @@ build_wheel() {
   fi
   rm -rf -- "$drafts"
   say "building the wheel; the first time takes some minutes, and $log follows it"
+  # The backend would choose the compilers under other names than CMake does, and so miss ccache.
   if ! {
-    CMAKE_ARGS=${KJUDGE_CMAKE_OPTIONS:-} CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) "$tools/bin/pip" wheel "$1" \
-      --verbose --no-deps --no-build-isolation --config-settings "build-dir=$2" --wheel-dir "$drafts" &&
+    CC=${CC:-cc} CXX=${CXX:-c++} CMAKE_ARGS=${KJUDGE_CMAKE_OPTIONS:-} CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) \
+      "$tools/bin/pip" wheel "$1" --verbose --no-deps --no-build-isolation \
+      --config-settings "build-dir=$2" --wheel-dir "$drafts" &&
       PATH=$tools/bin:$PATH auditwheel repair "$drafts"/kjudge-*.whl --wheel-dir "$drafts/repaired" \
         --lib-sdir /lib/kjudge/vendor/bundled "${unbundled_libraries[@]/#/--exclude=}"
   } >"$log" 2>&1; then

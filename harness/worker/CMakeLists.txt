@@ -48,6 +48,8 @@ endforeach()
 kjudge_add_module(kjudge_probe "${KJUDGE_LIB_DIR}" probe probe/probe.cpp)
 target_include_directories(kjudge_probe PRIVATE ..)
 target_link_libraries(kjudge_probe PRIVATE kjudge_headers kjudge_highway OpenMP::OpenMP_CXX)
+# Instrumented, it would add seconds to every test that times anything.
+kjudge_leave_uninstrumented(kjudge_probe)
 
 add_subdirectory(mpi)
 add_subdirectory(gpu)

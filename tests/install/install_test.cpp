@@ -34,6 +34,7 @@ echo "home:" $(cd ~ && find . -mindepth 1 -maxdepth 2).
 }
 
 TEST(Install, NothingLeadsBackToTheCheckoutOrTheBuild) {
+  if (is_sanitized) GTEST_SKIP() << "its debugging information names the build folder";
   write("trees", built("") + "\n" + fs::path(source("x")).parent_path().string() + "/\n");
   const Ran ran = installed(R"(
 cd "$prefix"
