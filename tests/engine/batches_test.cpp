@@ -77,10 +77,16 @@ TEST(Batches, WaitsThatOverlapAreNotCountedTwice) {
 
 TEST(Batches, ATimeThatIsNearlyAllWaitingIsNoTime) {
   Timed timed;
-  timed.unhindered_s = 1e-6;
-  timed.samples.add(5e-6, 0, 0);
+  const auto add = [&](double call_s, double unhindered_s) {
+    timed.samples.add(call_s, 0, 0);
+    timed.unhindered_s.push_back(unhindered_s);
+  };
+  add(5e-6, 1e-6);
   EXPECT_FALSE(timed.is_drowned_out());
-  timed.samples.add(50e-6, 1, 0);
+  add(50e-6, 1e-6);
+  EXPECT_TRUE(timed.is_drowned_out());
+  // One sample whose waits went unseen does not vouch for the rest.
+  add(50e-6, 50e-6);
   EXPECT_TRUE(timed.is_drowned_out());
 }
 

@@ -110,7 +110,9 @@ void Agent::carry_out(const order::Ready& ready, Answer& /*answer*/) {
 
 void Agent::carry_out(const order::Run& run, Answer& answer) {
   const Noise where = shard_->secret("snapshot " + label_);
-  wait_until(run.at_s.value_or(now_s() + run.after_s));
+  const double at_s = run.at_s.value_or(now_s() + run.after_s);
+  wait_until(at_s);
+  answer.late_s = now_s() - at_s;
   answer.sample = binding_->run(batch_, where);
 }
 

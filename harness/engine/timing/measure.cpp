@@ -30,7 +30,11 @@ void play_worker(const TrialPlan& plan, std::vector<Timed>& timed, WorkerPool& p
 
 bool Timed::is_drowned_out() const {
   constexpr double most_slowdown = 6;
-  return !samples.values.empty() && median(samples.values) > most_slowdown * unhindered_s;
+  // The upper median, since of two samples one may have had its waits overestimated.
+  std::vector<double> sorted_s = unhindered_s;
+  std::ranges::sort(sorted_s);
+  return !sorted_s.empty() &&
+         median(samples.values) > most_slowdown * sorted_s[sorted_s.size() / 2];
 }
 
 Measurement measure(const Task& task, const Solutions& solutions, const Sampling& sampling,

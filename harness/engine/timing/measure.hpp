@@ -50,7 +50,7 @@ struct Timed : Outcome {
   Batch batch{};
   Calibration calibration{};
   int replaced_samples = 0;  ///< By the time on fresh content, since repeats were too quick.
-  double unhindered_s = 0;   ///< The most that a call has taken, without its waits for a CPU.
+  std::vector<double> unhindered_s{};  ///< Each of `samples`, without its waits for a CPU.
   int whole_checks = 0;
   double spent_s = 0;      ///< In its own code, warm-ups included.
   int retaken_rounds = 0;  ///< Because its device was throttled in them.

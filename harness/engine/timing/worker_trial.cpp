@@ -155,7 +155,7 @@ class WorkerTrial {
     }
     timed.samples.add(call_s, round, plan_.worker);
     timed.counted.push_back(sample);
-    timed.unhindered_s = std::max(timed.unhindered_s, call_s - sample.waited_s / calls);
+    timed.unhindered_s.push_back(call_s - sample.waited_s / calls);
   }
 
   void sample_hand_overs() {

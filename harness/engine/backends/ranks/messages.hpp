@@ -105,6 +105,7 @@ struct Answer {
   bool has_worker = false;
   Activity activity{};
   Sample sample{};
+  double late_s = 0;  ///< How long after the agreed time that sample began.
   Usage usage{};
   std::optional<Ceilings> ceilings{};
 };

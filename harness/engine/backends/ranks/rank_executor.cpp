@@ -106,13 +106,17 @@ class RankSolution final : public PreparedSolution {
       return order::Run{shares_clock ? std::optional(start_s) : std::nullopt, start_s - now_s()};
     });
     const double round_trip_s = now_s() - sent_s;
-    Sample slowest =
-        std::ranges::max(runs, {}, [](const Answer& run) { return run.sample.seconds; }).sample;
+    const Answer& longest =
+        *std::ranges::max_element(runs, {}, [](const Answer& run) { return run.sample.seconds; });
+    Sample slowest = longest.sample;
     if (slowest.seconds > 1.01 * round_trip_s)
       throw Failure{Verdict::skipped, "a host's clock runs faster than the judge's"};
     std::vector<double> waits_s;
     for (std::size_t rank = 0; rank < runs.size(); ++rank) {
-      if (!usage_.ranks[rank].is_oversubscribed) waits_s.push_back(runs[rank].sample.waited_s);
+      // A rank that got its CPU late has kept the others spinning.
+      const double late_s = std::max(runs[rank].late_s - longest.late_s, 0.0);
+      if (!usage_.ranks[rank].is_oversubscribed)
+        waits_s.push_back(runs[rank].sample.waited_s + late_s);
     }
     slowest.waited_s = joint_wait_s(waits_s, slowest.seconds);
     if (batch.calls > 0 && !batch.is_cut) note_traffic(runs, batch.total());
