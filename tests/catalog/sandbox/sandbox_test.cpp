@@ -65,6 +65,7 @@ TEST_F(Sandboxed, AnAllowedPathCanBeReadButNotChanged) {
   const std::string file = write("data/table.txt", "table");
   EXPECT_EQ(attempt("read", file, {"--sandbox", "--allow-read", "data"}), "done");
   EXPECT_EQ(attempt("truncate", file, {"--sandbox", "--allow-read", "data"}), "blocked");
+  EXPECT_EQ(attempt("write", file, {"--sandbox", "--allow-read", "data"}), "blocked");
   EXPECT_EQ(read(file), "table");
   EXPECT_EQ(attempt("write", "in-its-scratch-folder", {"--sandbox"}), "done");
   EXPECT_FALSE(fs::exists(scratch() / "in-its-scratch-folder"));
