@@ -38,6 +38,10 @@ foreach(folder IN LISTS folders)
 endforeach()
 add_subdirectory(emulator)
 
+add_executable(check_seeds bounds/check_seeds.cpp)
+target_link_libraries(check_seeds PRIVATE kjudge_app)
+set_target_properties(check_seeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
 if(KJUDGE_EMULATOR AND NOT KJUDGE_GPU_MISSING AND NOT KJUDGE_SANITIZE)
   add_subdirectory(engine/gpu/mock)
 endif()

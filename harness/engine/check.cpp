@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/system/interrupt.hpp"
+#include "engine/self_test.hpp"
 
 namespace kj {
 namespace {
@@ -10,6 +11,9 @@ namespace {
 // Up to this size a case is called twice: once against the guard page before it, once against the
 // one after.
 constexpr std::int64_t small_case_bytes = 4 << 20;
+
+// Beyond this, as in cases for a GPU, a baseline that was not chosen takes too long.
+constexpr std::int64_t most_baseline_bytes = 256 << 20;
 
 void check_fill(Executor& executor, int calls, const std::string& fill, const Solution& solution,
                 Outcome& outcome) {
@@ -74,12 +78,20 @@ std::map<const Solution*, Outcome> check_case(const Task& task, const Solutions&
 
 void check(const CheckPlan& plan, WorkerPool& pool, Results& results) {
   pool.load_ahead(true);
-  for (const Solutions& turn : turns_of(plan.cases.solutions)) {
+  const std::vector<Solutions> turns = turns_of(plan.cases.solutions);
+  const bool is_baseline_extra =
+      plan.baseline != nullptr &&
+      std::ranges::count(plan.cases.solutions, plan.baseline->name, &Solution::argument) == 0;
+  for (const Solutions& turn : turns) {
     for (const Task& task : plan.cases.tasks) {
       throw_if_interrupted();
       if (plan.on_case) plan.on_case(task);
       std::map<const Solution*, Outcome> outcomes;
       Solutions entered;
+      if (is_baseline_extra && &turn == turns.data() &&
+          task.input_bytes() + task.output_bytes() <= most_baseline_bytes &&
+          !obstacle_to(task, *plan.baseline, plan, results))
+        entered.push_back(plan.baseline);
       for (const Solution* solution : turn) {
         const std::optional<Failure> obstacle = obstacle_to(task, *solution, plan, results);
         if (obstacle) outcomes[solution].failure = obstacle;
@@ -87,6 +99,8 @@ void check(const CheckPlan& plan, WorkerPool& pool, Results& results) {
       }
       pool.start_together(*task.problem, entered, 0, 0);
       outcomes.merge(check_case(task, entered, pool));
+      if (outcomes.contains(plan.baseline)) require_right_baseline(task, outcomes[plan.baseline]);
+      if (is_baseline_extra) outcomes.erase(plan.baseline);
       for (const auto& [solution, outcome] : outcomes)
         results.record({task, *solution, pool.settings()}, outcome);
     }

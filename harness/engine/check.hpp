@@ -13,6 +13,9 @@ struct CheckPlan {
   Suite suite = Suite::quick;
   bool stops_at_first_failure = false;         ///< Of each solution.
   std::function<void(const Task&)> on_case{};  ///< Called before each.
+  /// If set, it runs first on each case, and if it is wrong a ProblemFault is thrown. It gets
+  /// results only if it is among the solutions of `cases`.
+  const Solution* baseline = nullptr;
 };
 
 /// Records a result for each case and solution, under the pool's settings, as each is finished.

@@ -61,11 +61,16 @@ Result& Results::record(const ResultSubject& subject, const Outcome& outcome) {
   forbid_declining(scope_, solution, result.failure);
   result.error_ratio =
       outcome.failure ? std::nullopt : std::max(result.error_ratio, outcome.error_ratio);
+  const double earlier_compile_s = result.usage ? result.usage->compile_s : 0;
   result.usage = outcome.failure ? std::nullopt : std::optional(outcome.usage);
+  if (result.usage) result.usage->compile_s = std::max(result.usage->compile_s, earlier_compile_s);
 
   const Verdict verdict = result.verdict();
   if (outcome.failure && outcome.failure->at_load) exclusions_[&solution] = *outcome.failure;
   if (is_fault(verdict)) ++faults_[solution.name];
+  if (outcome.failure && outcome.failure->outlasted_compiling)
+    exclusions_.try_emplace(
+        &solution, Failure{Verdict::skipped, "not run after a first call that did not return"});
   if ((verdict == Verdict::timeout || verdict == Verdict::out_of_memory) &&
       ++costly_failures_[&solution] == most_costly_failures) {
     exclusions_.try_emplace(

@@ -13,6 +13,7 @@
 #include "catalog/selection/validate.hpp"
 #include "engine/check.hpp"
 #include "model/formats/saving.hpp"
+#include "model/tensors/elements.hpp"
 #include "model/tensors/inputs.hpp"
 
 namespace kj {
@@ -67,7 +68,7 @@ class Shrinker {
 
   void descend() {
     for (bool has_moved = true; has_moved && !is_spent();) {
-      has_moved = std::ranges::any_of(simpler_cases(*best_),
+      has_moved = std::ranges::any_of(simpler_cases(*culprit_.task.problem, *best_),
                                       [&](const Case& item) { return !is_spent() && adopt(item); });
     }
   }

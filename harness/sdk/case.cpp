@@ -104,7 +104,7 @@ Input given(TensorSpec spec, const std::vector<double>& values) {
         fmt::format("{} values do not fill shape {}", values.size(), to_string(spec.shape)));
   }
   auto bytes = std::make_shared<std::vector<std::byte>>(values.size() * element_bytes(spec.dtype));
-  dispatch(all_types, spec.dtype, [&]<class T>() {
+  dispatch(storable_types, spec.dtype, [&]<class T>() {
     for (std::size_t i = 0; i < values.size(); ++i) {
       const auto element = static_cast<T>(values[i]);
       std::memcpy(bytes->data() + i * sizeof(T), &element, sizeof(T));

@@ -33,7 +33,10 @@ DLTensor to_abi(TensorSpec& spec, std::byte* data) {
 }  // namespace
 
 Calls::Calls(Setup setup, std::byte* input_base, std::byte* output_base)
-    : setup_(std::move(setup)) {
+    : setup_(std::move(setup)), is_weight_(setup_.inputs.size() + 1) {
+  for (const int input : setup_.rules.weights) {
+    if (input < std::ssize(setup_.inputs)) is_weight_[input] = 1;
+  }
   for (auto& [name, value] : setup_.attrs) attrs_.push_back(to_abi(name, value));
   tensors_.reserve(setup_.slots * (setup_.inputs.size() + setup_.outputs.size()));
   for (int slot = 0; slot < setup_.slots; ++slot) {
@@ -56,7 +59,19 @@ Calls::Calls(Setup setup, std::byte* input_base, std::byte* output_base)
                       .cuda_stream = nullptr,
                       .state = nullptr,
                       .message = message_.data(),
-                      .message_size = std::ssize(message_)});
+                      .message_size = std::ssize(message_),
+                      .is_weight = is_weight_.data(),
+                      .random_seed = setup_.rules.random_seed});
+  }
+}
+
+void Calls::alias_in_place() {
+  const std::vector<int>& in_place = setup_.rules.in_place;
+  for (const kj_call& call : calls_) {
+    for (std::size_t output = 0; output < in_place.size(); ++output) {
+      if (in_place[output] >= 0)
+        tensors_[call.inputs - tensors_.data() + in_place[output]] = call.outputs[output];
+    }
   }
 }
 

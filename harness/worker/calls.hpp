@@ -17,6 +17,9 @@ class Calls {
   Calls(const Calls&) = delete;
   Calls& operator=(const Calls&) = delete;
 
+  /// Points each input that is updated in place at its output, wherever that now lies.
+  void alias_in_place();
+
   [[nodiscard]] std::span<kj_call> all() { return calls_; }
   [[nodiscard]] const Setup& setup() const { return setup_; }
   /// What the solution wrote to `message`.
@@ -26,6 +29,7 @@ class Calls {
   Setup setup_;
   std::vector<kj_attr> attrs_;
   std::vector<DLTensor> tensors_;
+  std::vector<std::uint8_t> is_weight_;
   std::vector<kj_call> calls_;
   std::array<char, sizeof(Reply::message)> message_{};
 };

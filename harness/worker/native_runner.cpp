@@ -87,6 +87,9 @@ Status prepare(kj_call* calls, std::int32_t count, std::uint64_t* /*returned*/) 
   loaded.calls = {calls, static_cast<std::size_t>(count)};
   loaded.bare.copy(calls[0]);
   loaded.shown.copy(calls[0]);
+  for (int i = 0; i < calls[0].input_count; ++i) {
+    if (calls[0].is_weight[i] != 0) loaded.bare.tensors[i].data = calls[0].inputs[i].data;
+  }
   const int code = loaded.prepare == nullptr ? KJ_OK : loaded.prepare(&loaded.bare.call);
   loaded.shown.call.state = loaded.bare.call.state;
   return to_status(code, "kj_prepare", calls[0]);

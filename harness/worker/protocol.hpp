@@ -92,12 +92,21 @@ struct TensorPlace {
   std::vector<std::int64_t> slots;
 };
 
+/// What a problem says of its calls, beyond their tensors and attrs.
+struct CallRules {
+  std::vector<int> in_place{};  ///< See Problem, for this and the next.
+  std::vector<int> weights{};
+  std::int64_t random_seed = 0;
+  bool recompiles = false;  ///< What was compiled for earlier cases is dropped first.
+};
+
 struct Setup {
   int threads = 1;
   int slots = 1;
   Attrs attrs;
   std::vector<TensorPlace> inputs;
   std::vector<TensorPlace> outputs;
+  CallRules rules;
 };
 
 Descriptor to_file(const LoadOrder& order);

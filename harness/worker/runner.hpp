@@ -21,6 +21,8 @@ struct Runner {
   /// Optional. Comes before `load` in a sandbox, while sockets can still be made. It must run none
   /// of the solution's code.
   Status (*warm_up)(const char* path, char* message, std::int64_t message_size) = nullptr;
+  /// Optional. Drops the code that was compiled for earlier cases.
+  void (*forget)() = nullptr;
 };
 
 /// Runs shared objects, one at a time.

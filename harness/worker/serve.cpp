@@ -146,9 +146,11 @@ class Server {
                                returned_.size() / sizeof(std::uint64_t)});
       extension->adapt(calls_->all(), calls_->setup());
     }
+    calls_->alias_in_place();
   }
 
   void prepare() {
+    if (calls_->setup().rules.recompiles && runner_.forget != nullptr) runner_.forget();
     const std::span<kj_call> calls = calls_->all();
     require_ok(runner_.prepare(calls.data(), static_cast<int>(calls.size()),
                                reinterpret_cast<std::uint64_t*>(returned_.data())));

@@ -11,9 +11,10 @@ std::vector<kj::TensorSpec> outputs(const kj::Case& item) {
     throw kj::InvalidCase(fmt::format("argmin takes 1 input, not {}", item.inputs.size()));
   }
   const kj::TensorSpec& x = item.inputs[0].spec;
-  if (kj::is_complex(x.dtype) || x.dtype == kj::DType::boolean) {
+  if (kj::is_complex(x.dtype) || x.dtype == kj::DType::boolean || kj::is_float8(x.dtype)) {
     throw kj::InvalidCase(
-        fmt::format("argmin does not take dtype {} (use a real floating or integer dtype)",
+        fmt::format("argmin does not take dtype {} (use an integer dtype, or a real floating one "
+                    "of at least 16 bits)",
                     kj::to_string(x.dtype)));
   }
   const bool keepdim = item.attrs.flag("keepdim");

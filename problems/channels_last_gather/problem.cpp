@@ -72,6 +72,7 @@ std::vector<kj::TensorSpec> outputs(const kj::Case& item) {
   const bool is_last = format == "channels_last" ||
                        (format == "preserve" && std::ranges::all_of(item.inputs, is_channels_last));
   const kj::DType dtype = item.inputs[0].spec.dtype;
+  copying::check_dtype(dtype);
   return {is_last ? copying::channels_last(dtype, shape) : kj::contiguous(dtype, shape)};
 }
 

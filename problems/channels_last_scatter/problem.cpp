@@ -61,6 +61,7 @@ kj::Shape stride_order(const kj::Shape& shape, const kj::Shape& strides) {
 }
 
 std::vector<kj::TensorSpec> outputs(const kj::Case& item) {
+  copying::check_dtype(item.inputs[0].spec.dtype);
   std::vector<kj::TensorSpec> chunks;
   for (const std::int64_t size : chunk_sizes(item)) {
     const kj::TensorSpec& x = item.inputs[0].spec;

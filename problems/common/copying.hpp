@@ -15,6 +15,12 @@ namespace copying {
 /// The most tensors that one may be joined from or cut into.
 inline constexpr std::int64_t most_parts = 1024;
 
+inline void check_dtype(kj::DType dtype) {
+  if (kj::is_float8(dtype))
+    throw kj::InvalidCase(
+        fmt::format("dtype {} is not taken (copy it as uint8)", kj::to_string(dtype)));
+}
+
 /// One dtype of each element size.
 inline constexpr std::array sized_dtypes{kj::DType::uint8, kj::DType::float16, kj::DType::float32,
                                          kj::DType::float64, kj::DType::complex128};

@@ -75,12 +75,23 @@ Words pages_with_commands() {
 
 class Manual : public testing::TestWithParam<std::string> {};
 
+Ran run_page(const std::string& page) {
+  return shell("python() { " + shell_word(find_python("").value_or("").string()) + " \"$@\"; }\n" +
+               page_prelude + script_of(read(source(page)), has_part));
+}
+
 TEST_P(Manual, ItsCommandsWork) {
   if (is_sanitized) GTEST_SKIP() << "the commands have tests of their own under the sanitizers";
-  const Ran ran =
-      shell("python() { " + shell_word(find_python("").value_or("").string()) + " \"$@\"; }\n" +
-            page_prelude + script_of(read(source("docs/" + GetParam() + ".md")), has_part));
+  const Ran ran = run_page("docs/" + GetParam() + ".md");
   EXPECT_EQ(ran.status, 0) << ran;
+}
+
+TEST(Docs, TheReadmeGoesFromAnEmptyFolderToATimeWithPyTorch) {
+  SKIP_WITHOUT("torch");
+  const Ran ran = run_page("README.md");
+  EXPECT_EQ(ran.status, 0) << ran;
+  EXPECT_CONTAINS(ran.out, "512x1024");
+  EXPECT_LT(split(script_of(read(source("README.md"))), '\n').size(), 15U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Docs, Manual, testing::ValuesIn(pages_with_commands()),

@@ -37,6 +37,32 @@ TEST(ShortFloat, RoundsToNearestEvenEverywhere) {
   EXPECT_EQ(BFloat16(-2.0).bits, 0xc000);
 }
 
+// The limits are those of torch.finfo.
+template <class T>
+void expect_float8(double smallest, double largest, bool has_infinity) {
+  std::uint8_t bits = 0;
+  for (; std::bit_cast<T>(bits) < largest; ++bits) {
+    const double low = std::bit_cast<T>(bits);
+    const double middle = (low + std::bit_cast<T>(static_cast<std::uint8_t>(bits + 1))) / 2;
+    ASSERT_EQ(T(low).bits, bits);
+    ASSERT_EQ(float{T(-low)}, -low);
+    ASSERT_EQ(T(middle).bits, bits + bits % 2);
+    ASSERT_EQ(T(std::nextafter(middle, 0)).bits, bits);
+  }
+  EXPECT_EQ(float{std::bit_cast<T>(bits)}, largest);
+  EXPECT_EQ(float{std::bit_cast<T>(std::uint8_t{1})}, smallest);
+  EXPECT_EQ(std::isinf(float{T(2 * largest)}), has_infinity);
+  EXPECT_EQ(std::isnan(float{T(-HUGE_VAL)}), !has_infinity);
+  EXPECT_TRUE(std::isnan(float{T(std::nan(""))}));
+}
+
+TEST(Float8, RoundsToNearestEvenEverywhere) {
+  expect_float8<Float8E4M3>(0x1p-9, 448, false);
+  expect_float8<Float8E4M3Fnuz>(0x1p-10, 240, false);
+  expect_float8<Float8E5M2>(0x1p-16, 57344, true);
+  expect_float8<Float8E5M2Fnuz>(0x1p-17, 57344, false);
+}
+
 TEST(Compare, NanAndInfinityMatchOnlyWhereTheyAreExpected) {
   const double nan = std::nan("");
   EXPECT_DOUBLE_EQ(error_ratio(Expected::near(1, 0.5), 1.25), 0.5);

@@ -153,8 +153,8 @@ bool Loads::are_identical(const std::vector<Solution>& both) const {
     }
   }
   return contents[0] == contents[1] && both[0].device == both[1].device &&
-         both[0].environment.contains("KJUDGE_AS_BASELINE") ==
-             both[1].environment.contains("KJUDGE_AS_BASELINE");
+         both[0].environment.contains(reference_variable) ==
+             both[1].environment.contains(reference_variable);
 }
 
 }  // namespace kj

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/judging/baselines.hpp"
 #include "base/system/interrupt.hpp"
 #include "catalog/problems/problems.hpp"
 #include "catalog/problems/solutions.hpp"
@@ -94,9 +95,11 @@ std::optional<Failure> flaw_of(const Project& project, const std::string& name, 
                         source->plugin);
     use_project(project, job.build.python);
     const Problem& problem = load_problem(name);
-    for (const Task& task : built_in_tasks(problem, Suite::quick, job.settings.seed, 0, nullptr)) {
-      if (runs_reference) try_reference(task, job.settings.seed);
-    }
+    const ProblemPlan plan{&problem,
+                           built_in_tasks(problem, Suite::quick, job.settings.seed, 0, nullptr)};
+    if (!runs_reference) return std::nullopt;
+    for (const Task& task : plan.tasks) try_reference(task, job.settings.seed);
+    test_problem(job, plan, progress);
     return std::nullopt;
   } catch (const Failure& failure) {
     std::fputs(printable(failure.output, true).c_str(), stderr);

@@ -110,6 +110,7 @@ ExitStatus ab(const Arguments& arguments) {
   start_reaper();
   Job job =
       parse_job(arguments, arguments.has("git") ? arguments.all("problem") : Words{operands[0]});
+  job.self_test = SelfTest::problem_only;
   if (!arguments.has("rounds")) job.schedule.rounds = default_paired_rounds;
   Report report = start_report(job);
   const Outputs outputs(arguments, report_path(arguments, report, true), inputs_of(job));

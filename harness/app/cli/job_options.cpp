@@ -180,6 +180,8 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   settings.cache = arguments.choice<CacheRule>("cache");
   settings.timeout_s =
       arguments.seconds("timeout").value_or(job.selection.suite == Suite::quick ? 10 : 60);
+  settings.compile_timeout_s = arguments.seconds("compile-timeout")
+                                   .value_or(std::clamp(30 * settings.timeout_s, 20.0, 600.0));
   settings.memory_limit_bytes =
       arguments.bytes("memory-limit")
           .value_or(std::min<std::int64_t>(available_memory_bytes() / 2, std::int64_t{8} << 30));
@@ -199,8 +201,8 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   job.lasting_options = problem_words(arguments);
   for (const std::string name :
        {"random-cases", "max-bytes", "flags", "libs", "python", "vector-target", "cpus", "cache",
-        "timeout", "memory-limit", "device", "sanitize", "hostfile", "launcher", "precision",
-        "env"}) {
+        "timeout", "compile-timeout", "memory-limit", "device", "sanitize", "hostfile", "launcher",
+        "precision", "env"}) {
     for (const std::string& value : arguments.all(name))
       append(job.lasting_options, {"--" + name, value});
   }

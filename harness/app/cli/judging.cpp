@@ -46,6 +46,9 @@ Options judging_options(const Words& left_out) {
        {"fail-fast", "", "skip a solution's remaining cases once it has failed one"},
        {"timeout", "SECONDS",
         "the limit for one call (default: 10, or 60 in the full and gpu suites)"},
+       {"compile-timeout", "SECONDS",
+        "what a Python solution's first call on a case may take beyond that (default: 30 times as "
+        "much, from 20 to 600)"},
        {"memory-limit", "SIZE",
         "what a solution may allocate (default: 8G, or half of what is available)"},
        {"require", "PART,...", "exit 3 unless the machine has these: " + join(part_names(), ", "),

@@ -37,13 +37,17 @@ std::optional<std::string> measure(benchmark::State& state, const Task& task,
   const Buffers inputs(TensorRole::input, task.input_specs(), 1, Alignment::aligned);
   const Buffers outputs(TensorRole::output, task.outputs, 1, Alignment::aligned);
   InputMaker(task, settings.seed).fill(inputs, 1, "profile");
-  Calls calls(describe_setup(task.item.attrs, inputs, outputs, 1, settings.threads), inputs.base(),
-              outputs.base());
+  Calls calls(describe_setup(task.item.attrs, inputs, outputs, 1, settings.threads,
+                             {task.in_place, task.problem->weights}),
+              inputs.base(), outputs.base());
+  calls.alias_in_place();
+  refresh_in_place(task.in_place, inputs.tensors(0), outputs.tensors(0));
   Status status = runner.prepare(calls.all().data(), 1, nullptr);
   if (status == Status::ok) {
     status = runner.run(0, 1, 1);  // Starts the threads.
     // Only the call is timed. With warm caches nothing else is in the loop, nor in a profile of it.
     while (status == Status::ok && state.KeepRunning()) {
+      refresh_in_place(task.in_place, inputs.tensors(0), outputs.tensors(0));
       if (settings.cache == CacheRule::cold) {
         inputs.apply(CacheRule::cold, 1);
         outputs.apply(CacheRule::cold, 1);

@@ -1,5 +1,6 @@
 // `new`: a first solution, or a first problem.
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
@@ -36,12 +37,12 @@ std::string starter_text(const Problem& problem, const Scope* scope) {
   const fs::path file = starter_of(problem);
   std::string text = read_file(file);
   if (file == source_of(problem).plugin) {
-    text =
-        boost::replace_all_copy(boost::replace_all_copy(text, "\ndef reference(", "\ndef compute("),
-                                "\nCASES", "\nTIMED_CASES");
+    // Without CASES, the copy is not taken for another problem.
+    RE2::GlobalReplace(&text, R"(\bCASES\b)", "TIMED_CASES");
     text +=
-        "\n\ndef solution(*tensors, **attrs):\n    from kjudge_arrays import contiguous\n\n    "
-        "return contiguous(compute(*tensors, **attrs))\n";
+        "\n\nfrom kjudge_definition import as_solution  # noqa: E402\n\n"
+        "# Replace this with a function of your own, which takes the same tensors.\n"
+        "solution = as_solution(globals())\n";
   }
   if (scope == nullptr) return text;
   const ScopeFilter validated(scope, problem);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/judging/baselines.hpp"
 #include "app/judging/builds.hpp"
 #include "app/judging/problem_run.hpp"
 #include "base/system/hash.hpp"
@@ -43,6 +44,9 @@ Solution choose_baseline(const Contest& contest, const std::optional<std::string
   Job job = contest.job;
   job.shrink_folder.clear();
   job.stop_at_first_failure = true;
+  Progress silent = Progress::silent();
+  test_problem(job, contest.plan, silent);
+  job.self_test = SelfTest::none;
   const Device device = job.build.cuda.takes_cpu ? Device::cpu : Device::cuda;
   std::string why = "there is none for " + to_string(device);
   for (const Solution& candidate : candidates) {
@@ -51,7 +55,6 @@ Solution choose_baseline(const Contest& contest, const std::optional<std::string
     build_for(plan.solutions[0], problem, job);
     if (plan.solutions[0].device != device) continue;
     Report report;
-    Progress silent = Progress::silent();
     judge_problem(job, plan, report, silent);
     const auto failed = std::ranges::find_if(
         report.results, [](const Result& result) { return result.failure.has_value(); });

@@ -20,6 +20,7 @@ constexpr double grace_to_stop_s = 5;
 
 void check_entry(const Contest& contest, Solution solution, int slot, const fs::path& result) {
   Job job = contest.job;
+  job.self_test = SelfTest::none;  // Choosing the baseline has done that.
   Cpus& cpus = job.settings.cpus;
   std::ranges::rotate(cpus, cpus.begin() + slot * job.settings.threads % std::ssize(cpus));
   // Its device is judged afterwards, so that it is unranked and not just left out.

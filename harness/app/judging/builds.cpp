@@ -30,6 +30,11 @@ void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
   std::erase_if(plan.solutions, [&](const Solution& solution) {
     return solution.is_trusted && solution.language == Language::cuda && !job.build.cuda.takes_cuda;
   });
+  // torch.compile of the problem's own reference is there for its time alone.
+  std::erase_if(plan.solutions, [&](const Solution& solution) {
+    return !job.timed && !solution.is_named && solution.role == Role::peer &&
+           solution.environment.contains(reference_variable);
+  });
   for (Solution& solution : plan.solutions) {
     const bool is_source =
         solution.language != Language::shared_object && solution.language != Language::python;

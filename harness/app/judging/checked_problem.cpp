@@ -10,6 +10,7 @@
 #include "catalog/toolchain/gpus.hpp"
 #include "engine/backends/ranks/blame.hpp"
 #include "engine/check.hpp"
+#include "engine/self_test.hpp"
 #include "engine/shrink.hpp"
 #include "model/formats/saving.hpp"
 
@@ -28,7 +29,9 @@ void add_shrunk_case(Result& result, const Job& job, const Task& task, const Sol
                      const Solution* baseline, Settings settings) {
   settings.save_outputs.clear();
   settings.show_output = false;
-  settings.timeout_s = std::min(settings.timeout_s, shrink_budget_s);  // A smaller case may hang.
+  // A smaller case may hang.
+  settings.timeout_s = std::min(settings.timeout_s, shrink_budget_s);
+  settings.compile_timeout_s = std::min(settings.compile_timeout_s, 6 * shrink_budget_s);
   WorkerPool pool(settings);
   const std::optional<Case> small =
       shrink({task, solution, result.verdict(), baseline}, job.selection.scope.get(), pool);
@@ -74,6 +77,13 @@ void CheckedProblem::check(Preloader* preloader) {
   for (const Configuration& configuration : configurations) {
     const ProblemPlan& plan = configuration.plan;
     const std::int64_t count = std::ssize(plan.tasks);
+    const bool tests_problem =
+        &configuration == configurations.data() && is_self_tested(job_, plan);
+    if (tests_problem) {
+      progress_.begin("Testing the problem " + plan.problem->name, 0);
+      test_reference(plan, job_.settings.seed);
+    }
+    const Solution* baseline = tests_problem ? baseline_to_test(plan) : nullptr;
     progress_.begin(fmt::format("Checking {} on {}", plan.problem->name, counted(count, "case")),
                     count);
     WorkerPool& pool =
@@ -83,12 +93,24 @@ void CheckedProblem::check(Preloader* preloader) {
     const auto show = [&](const Task& task) {
       progress_.update(&task - plan.tasks.data(), task.item.name);
     };
-    kj::check({plan, job_.selection.suite, job_.stop_at_first_failure, show}, pool, results);
+    kj::check({plan, job_.selection.suite, job_.stop_at_first_failure, show, baseline}, pool,
+              results);
     if (!job_.reuses_workers || !job_.timed || std::ranges::none_of(plan.tasks, &Task::is_timed))
       pools.erase(&configuration);
   }
   if (preloader != nullptr) preloader->finish();
   if (!job_.shrink_folder.empty()) shrink_failures();
+}
+
+const Solution* CheckedProblem::baseline_to_test(const ProblemPlan& plan) {
+  extra_baselines_ = unchosen_baselines(job_, plan);
+  for (const std::vector<Solution>* solutions :
+       {&plan.solutions, &std::as_const(extra_baselines_)}) {
+    for (const Solution& solution : *solutions) {
+      if (is_tested_baseline(job_, solution)) return &solution;
+    }
+  }
+  return nullptr;
 }
 
 // One small case for each solution is enough to start on, and each costs up to seconds.
@@ -131,18 +153,6 @@ std::vector<Result> CheckedProblem::listed() {
     list.push_back(result);
   });
   return list;
-}
-
-std::vector<Solution> unchosen_baselines(const Job& job, const ProblemPlan& plan) {
-  std::vector<Solution> baselines;
-  for (Solution& solution : trusted_solutions(*plan.problem)) {
-    if (solution.role != Role::baseline ||
-        std::ranges::count(plan.solutions, solution.name, &Solution::argument) > 0)
-      continue;
-    build_for(solution, *plan.problem, job);
-    if (!solution.unusable) baselines.push_back(solution);
-  }
-  return baselines;
 }
 
 }  // namespace kj

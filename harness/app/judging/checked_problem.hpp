@@ -1,6 +1,7 @@
 // One problem's solutions, built and then checked in every configuration. run, ab and rank all
 // start here.
 #pragma once
+#include "app/judging/baselines.hpp"
 #include "app/judging/configurations.hpp"
 #include "app/judging/preloader.hpp"
 #include "app/judging/progress.hpp"
@@ -13,7 +14,8 @@ class CheckedProblem {
   /// Builds the plan's solutions, and describes them in `report`. All must outlive this object.
   CheckedProblem(const Job& job, ProblemPlan& plan, Report& report, Progress& progress);
 
-  /// Checks every case, and shrinks failures if the job asks for that.
+  /// Checks every case, and shrinks failures if the job asks for that. Throws a ProblemFault if a
+  /// user's problem fails its own test.
   void check(Preloader* preloader = nullptr);
 
   /// Calls `visit` for each result so far: by configuration, then case, then solution.
@@ -28,12 +30,11 @@ class CheckedProblem {
 
  private:
   void shrink_failures();
+  const Solution* baseline_to_test(const ProblemPlan& plan);
 
   const Job& job_;
   Progress& progress_;
+  std::vector<Solution> extra_baselines_;
 };
-
-/// Built. Speed-ups are over a baseline, and shrinking asks one, even if it was not chosen.
-std::vector<Solution> unchosen_baselines(const Job& job, const ProblemPlan& plan);
 
 }  // namespace kj

@@ -17,6 +17,13 @@ struct Schedule {
   std::optional<double> sample_s{};
 };
 
+/// How a user's problem is tested before its solutions are.
+enum class SelfTest : std::uint8_t {
+  whole,
+  problem_only,  ///< A baseline with a file of its own is left out, as it may be what is gated.
+  none
+};
+
 struct Job {
   Selection selection;
   BuildOptions build;
@@ -29,6 +36,7 @@ struct Job {
   bool timed = false;
   bool time_partial = false;  ///< Time a solution that failed some cases on those that it passed.
   bool adds_baseline = true;
+  SelfTest self_test = SelfTest::whole;
   bool stop_at_first_failure = false;
   std::string shrink_folder;  ///< Empty to shrink nothing.
   /// The options that were given and that a command must have to repeat one result.

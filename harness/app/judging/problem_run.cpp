@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/judging/checked_problem.hpp"
+#include "engine/self_test.hpp"
 
 namespace kj {
 namespace {
@@ -48,6 +49,9 @@ void time_configuration(const Job& job, const Configuration& configuration, Chec
           measure_on_schedule(task, entered, job, pool, report.machine.ceilings,
                               [&](int round) { progress.update(done + round, task.item.name); });
       const auto baseline = std::ranges::find(entered, Role::baseline, &Solution::role);
+      if (baseline != entered.end() && is_self_tested(job, plan) &&
+          is_tested_baseline(job, **baseline))
+        require_right_baseline(task, measurement.of(**baseline));
       for (const Solution* solution : chosen)
         record_timed(checked.results, job, {task, *solution, pool.settings()}, measurement,
                      baseline == entered.end() ? nullptr : *baseline);
@@ -81,6 +85,8 @@ void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& 
     for (const Configuration& configuration : checked.configurations) {
       if (job.timed) time_configuration(job, configuration, checked, report, progress);
     }
+  } catch (const ProblemFault&) {
+    throw;  // Its verdicts so far say nothing of the solutions.
   } catch (...) {
     interruption = std::current_exception();
   }

@@ -25,14 +25,33 @@ Shape distinct_sizes(const Case& example) {
   return sizes;
 }
 
-Case resized(Case item, const Shape& new_sizes) {
-  const Shape sizes = distinct_sizes(item);
-  for (Input& input : item.inputs) {
-    Shape shape = input.spec.shape;
-    for (std::int64_t& size : shape) {
+std::optional<Shape> own_sizes(const Problem& problem, const Case& example) {
+  return problem.free_sizes ? problem.free_sizes(example) : std::nullopt;
+}
+
+Shape sizes_of(const Problem& problem, const Case& example) {
+  return own_sizes(problem, example).value_or(distinct_sizes(example));
+}
+
+std::vector<Shape> shapes_at(const Problem& problem, const Case& example, const Shape& new_sizes) {
+  if (own_sizes(problem, example)) return problem.shapes_at(example, new_sizes);
+  const Shape sizes = distinct_sizes(example);
+  std::vector<Shape> shapes;
+  for (const Input& input : example.inputs) {
+    for (std::int64_t& size : shapes.emplace_back(input.spec.shape)) {
       if (size > 1) size = new_sizes[std::ranges::find(sizes, size) - sizes.begin()];
     }
-    input = {contiguous(input.spec.dtype, shape)};
+  }
+  return shapes;
+}
+
+std::optional<Case> resized(const Problem& problem, Case item, const Shape& sizes) {
+  try {
+    const std::vector<Shape> shapes = shapes_at(problem, item, sizes);
+    for (std::size_t i = 0; i < item.inputs.size(); ++i)
+      item.inputs[i] = {contiguous(item.inputs[i].spec.dtype, shapes.at(i))};
+  } catch (const InvalidCase&) {
+    return std::nullopt;
   }
   item.suite = Suite::quick;
   return item;
@@ -47,29 +66,44 @@ bool is_valid_case(const Problem& problem, const Case& item) {
   }
 }
 
+// These fills go far from 1. On all inputs at once they may swamp what they would show on one.
+bool is_extreme(const std::string& fill) { return contains({"tiny", "huge", "offset"}, fill); }
+
 std::vector<Case> variations_of(const Problem& problem, const Case& example, bool sweeps) {
+  constexpr std::size_t most_inputs_apart = 4;
   std::vector<Case> cases;
-  const std::size_t count = distinct_sizes(example).size();
-  const auto add = [&](const std::string& name, const Shape& sizes) -> Case& {
-    cases.push_back(resized(example, sizes));
+  const std::optional<Case> modest = modest_case(problem, example);
+  const auto add = [&](const std::string& name, const Case& item) -> Case& {
+    cases.push_back(item);
     cases.back().name = sweeps ? name : "like-" + example.name + "-" + name;
     return cases.back();
   };
-  Shape modest(count);
-  for (std::size_t i = 0; i < count; ++i) modest[i] = count > 3 ? 3 + i : 19 + 24 * i;
+  if (!modest) return cases;
   for (const std::string& fill : problem.fills) {
-    for (Input& input : add(fill, modest).inputs) input.fill = fill;
+    for (Input& input : add(fill, *modest).inputs) input.fill = fill;
+    for (std::size_t i = 0;
+         is_extreme(fill) && i < std::min(example.inputs.size(), most_inputs_apart); ++i)
+      add(fmt::format("{}-input{}", fill, i), *modest).inputs[i].fill = fill;
   }
-  for (Input& input : add("transposed", modest).inputs) {
+  for (Input& input : add("transposed", *modest).inputs) {
     Shape order(input.spec.rank());
     std::iota(order.rbegin(), order.rend(), 0);
     input.spec = permuted(input.spec.dtype, input.spec.shape, order);
   }
+  const std::size_t count = sizes_of(problem, example).size();
   for (std::size_t i = 0; sweeps && i < count; ++i) {
     for (const std::int64_t size : {1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 65, 1027}) {
-      Shape sizes(count, 3);
-      sizes[i] = size;
-      add(fmt::format("size{}-is-{}", i, size), sizes);
+      // The others are 3, or if that is too small for the problem, what they are in the modest
+      // case.
+      Shape modest_sizes = sizes_of(problem, *modest);
+      modest_sizes.resize(count, 3);
+      for (Shape sizes : {Shape(count, 3), modest_sizes}) {
+        sizes[i] = size;
+        const std::optional<Case> item = resized(problem, example, sizes);
+        if (!item || !is_valid_case(problem, *item)) continue;
+        add(fmt::format("size{}-is-{}", i, size), *item);
+        break;
+      }
     }
   }
   return cases;
@@ -91,22 +125,42 @@ Case derived_random_case(const Problem& problem, const std::vector<Case>& exampl
                          Random& random) {
   for (int attempt = 0; attempt < 100; ++attempt) {
     const Case example = random.pick(examples);
-    Shape sizes = distinct_sizes(example);
+    Shape sizes = sizes_of(problem, example);
     std::int64_t room = 6000;
     for (const std::int64_t i : random.permutation(std::ssize(sizes))) {
       sizes[i] = random.between(1, std::min(room, random.pick<std::int64_t>({4, 20, 70, 300})));
       room /= sizes[i];
     }
-    Case item = resized(example, sizes);
+    std::optional<Case> item = resized(problem, example, sizes);
+    if (!item) continue;
     const std::string fill = problem.fills.empty() ? "" : random.pick(problem.fills);
-    for (Input& input : item.inputs)
+    for (Input& input : item->inputs) {
       input = {random_layout(random, input.spec.dtype, input.spec.shape, false), fill};
-    if (is_valid_case(problem, item)) return item;
+      if (is_extreme(fill) && item->inputs.size() > 1 && random.chance(0.5)) input.fill.clear();
+    }
+    if (is_valid_case(problem, *item)) return *item;
   }
   // Its sizes are tied together in some way that cannot be guessed.
   Case item = random.pick(examples);
   item.suite = Suite::quick;
   return item;
+}
+
+}  // namespace
+
+// Small, unless the problem refuses that, as it may where a kernel must fit inside an image.
+std::optional<Case> modest_case(const Problem& problem, const Case& example) {
+  const Shape own = sizes_of(problem, example);
+  Shape distinct = own, capped = own;
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    distinct[i] = own.size() > 3 ? 3 + i : 19 + 24 * i;
+    capped[i] = std::min<std::int64_t>(own[i], 9 + 2 * i);
+  }
+  for (const Shape& sizes : {distinct, capped, own}) {
+    if (auto item = resized(problem, example, sizes); item && is_valid_case(problem, *item))
+      return item;
+  }
+  return std::nullopt;
 }
 
 Cost cost_of_touching(const Problem& problem, const Case& item) {
@@ -117,8 +171,6 @@ Cost cost_of_touching(const Problem& problem, const Case& item) {
     cost.bytes_written += static_cast<double>(output.span_bytes());
   return cost;
 }
-
-}  // namespace
 
 void supply_defaults(Problem& problem) {
   const auto require = [&](bool has, const char* part) {

@@ -10,4 +10,10 @@ namespace kj {
 /// a part that has no default.
 void supply_defaults(Problem& problem);
 
+/// Each input is read once and each output written once, with no arithmetic.
+Cost cost_of_touching(const Problem& problem, const Case& item);
+
+/// The example at small sizes, if there are any that the problem accepts.
+std::optional<Case> modest_case(const Problem& problem, const Case& example);
+
 }  // namespace kj

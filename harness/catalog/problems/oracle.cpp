@@ -10,6 +10,7 @@
 #include "base/system/interrupt.hpp"
 #include "base/system/paths.hpp"
 #include "kjudge/case.hpp"
+#include "model/types/failure.hpp"
 
 namespace kj {
 
@@ -57,6 +58,7 @@ nlohmann::json Oracle::ask(const nlohmann::json& request) {
   process_->signal_group(SIGSTOP);
   if (reply.contains("missing"))
     throw std::runtime_error(file_.string() + ": " + reply["missing"].get<std::string>());
+  if (reply.contains("memory")) throw Failure{Verdict::skipped, "the reference ran out of memory"};
   if (reply.contains("broken")) throw UsageError(reply["broken"].get<std::string>());
   if (reply.contains("invalid")) throw InvalidCase(reply["invalid"].get<std::string>());
   return reply;

@@ -1,6 +1,7 @@
 #include "catalog/problems/project.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,9 +32,12 @@ std::optional<ProblemSource> problem_at(const fs::path& path) {
   } else if (!fs::is_regular_file(path, absent)) {
     return std::nullopt;
   } else if (path.extension() == ".py") {
+    static const RE2 reference(
+        R"((?m)^(?:\xef\xbb\xbf)?(?:(?:def|class|from .* import|from .* as) +reference\b|reference *[:=]))",
+        RE2::Latin1);
     const std::string text = "\n" + read_if_present(path);
-    if (text.find("\ndef reference(") != std::string::npos &&
-        text.find("\nCASES") != std::string::npos)
+    if (RE2::PartialMatch(text, reference) &&
+        RE2::PartialMatch(text, RE2(R"(\n(?:\xef\xbb\xbf)?CASES)", RE2::Latin1)))
       return ProblemSource{stem, path};
   } else if (path.extension() == ".so" &&
              read_if_present(path).find("kj_describe_problem") != std::string::npos) {

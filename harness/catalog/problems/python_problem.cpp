@@ -2,205 +2,116 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "base/system/errors.hpp"
 #include "catalog/problems/case_file.hpp"
+#include "catalog/problems/defaults.hpp"
 #include "catalog/problems/oracle.hpp"
+#include "catalog/problems/python_reference.hpp"
 #include "kjudge/standard.hpp"
 #include "model/formats/json_values.hpp"
+#include "model/tensors/inputs.hpp"
 
 namespace kj {
 namespace {
 
-using Json = nlohmann::json;
-
-Json question(const char* step, const Case& item) {
-  Json request{{"step", step}, {"attrs", Json::object()}, {"inputs", Json::array()}};
-  for (const auto& [name, value] : item.attrs) {
-    // As text, because JSON has no infinity.
-    if (const double* real = std::get_if<double>(&value)) {
-      request["attrs"][name] = fmt::format("{}", *real);
-    } else {
-      std::visit([&, key = name](const auto& held) { request["attrs"][key] = held; }, value);
-    }
-  }
-  for (const Input& input : item.inputs)
-    request["inputs"].push_back(
-        {{"dtype", to_string(input.spec.dtype)}, {"shape", input.spec.shape}});
-  return request;
-}
-
-// Lays tensors out, one after another, in the oracle's memory.
-struct MemoryLayout {
-  std::int64_t bytes = 0;
-
-  std::int64_t take(std::int64_t more) {
-    return std::exchange(bytes, (bytes + more + 63) / 64 * 64);
-  }
-};
-
-class PythonProblem {
- public:
-  PythonProblem(ProblemSource source, Json tolerances)
-      : source_(std::move(source)), tolerances_(std::move(tolerances)) {}
-
-  std::vector<TensorSpec> outputs(const Case& item) {
-    const Json request = question("outputs", item);
-    const std::string key = request.dump();
-    if (const auto known = outputs_.find(key); known != outputs_.end()) return known->second;
-    std::vector<TensorSpec> specs;
-    const Json reply = Oracle::of(source_).ask(request);
-    for (const Json& output : reply["outputs"]) {
-      const TensorSpec& spec = specs.emplace_back(parse_input(output, "").spec);
-      if (is_inexact(spec.dtype) && !tolerances_.contains(to_string(spec.dtype)))
-        throw InvalidCase("TOLERANCES has no entry for an output of " + to_string(spec.dtype));
-    }
-    return outputs_[key] = specs;
-  }
-
-  void adjust(const Case& item, Tensors inputs) {
-    MemoryLayout layout;
-    const Json request = with_places("adjust", item, layout);
-    const std::byte* memory = send_inputs(request, item, inputs, layout);
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (item.inputs[i].is_given()) continue;
-      std::memcpy(inputs[i].data, memory + request["inputs"][i]["at"].get<std::int64_t>(),
-                  item.inputs[i].spec.span_bytes());
-    }
-  }
-
-  Reference reference(const Case& item, Tensors inputs) {
-    auto answers = std::make_shared<std::vector<Answer>>();
-    MemoryLayout layout;
-    Json request = with_places("reference", item, layout);
-    for (const TensorSpec& spec : outputs(item)) {
-      const Json tolerance = tolerances_.value(to_string(spec.dtype), Json::array({0, 0}));
-      answers->push_back({spec, tolerance[0], tolerance[1], {}});
-      request["outputs"].push_back({{"shape", spec.shape},
-                                    {"dtype", to_string(spec.dtype)},
-                                    {"at", layout.take(spec.count() * answers->back().size())}});
-    }
-    const std::byte* memory = send_inputs(request, item, inputs, layout);
-    for (std::size_t i = 0; i < answers->size(); ++i) {
-      Answer& answer = (*answers)[i];
-      const std::byte* first = memory + request["outputs"][i]["at"].get<std::int64_t>();
-      answer.values.assign(first, first + answer.spec.count() * answer.size());
-    }
-    return [answers](int output, Dims position) { return (*answers)[output].at(position); };
-  }
-
- private:
-  static bool is_inexact(DType dtype) { return is_floating(dtype) || is_complex(dtype); }
-
-  // Inexact elements arrive as float64 or complex128, and the others as they are.
-  struct Answer {
-    TensorSpec spec;
-    double relative, absolute;
-    std::vector<std::byte> values;
-
-    [[nodiscard]] std::int64_t size() const {
-      return is_complex(spec.dtype) ? 16 : is_floating(spec.dtype) ? 8 : element_bytes(spec.dtype);
-    }
-    [[nodiscard]] Expected at(Dims position) const {
-      const std::byte* element = values.data() + offset_of(position, spec.strides) * size();
-      if (!is_inexact(spec.dtype)) return Expected::copy_of(element, size());
-      std::array<double, 2> parts{};
-      std::memcpy(parts.data(), element, size());
-      const std::complex value(parts[0], parts[1]);
-      return Expected::near(value, absolute + relative * std::abs(value));
-    }
-  };
-
-  static Json with_places(const char* step, const Case& item, MemoryLayout& layout) {
-    Json request = question(step, item);
-    for (std::size_t i = 0; i < item.inputs.size(); ++i) {
-      const TensorSpec& spec = item.inputs[i].spec;
-      request["inputs"][i].update({{"strides", spec.strides},
-                                   {"bytes", spec.span_bytes()},
-                                   {"at", layout.take(spec.span_bytes())}});
-    }
-    return request;
-  }
-
-  const std::byte* send_inputs(const Json& request, const Case& item, Tensors inputs,
-                               MemoryLayout layout) {
-    Oracle& oracle = Oracle::of(source_);
-    std::byte* memory = oracle.memory(layout.bytes).data();
-    for (std::size_t i = 0; i < inputs.size(); ++i)
-      std::memcpy(memory + request["inputs"][i]["at"].get<std::int64_t>(), inputs[i].data,
-                  item.inputs[i].spec.span_bytes());
-    try {
-      oracle.ask(request);
-    } catch (const InvalidCase& error) {
-      throw UsageError(fmt::format("case {}: {}", item.name, error.what()));
-    }
-    return memory;
-  }
-
-  ProblemSource source_;
-  Json tolerances_;
-  std::map<std::string, std::vector<TensorSpec>> outputs_;
-};
-
-std::vector<AttrSpec> python_attrs(const Json& described) {
+std::vector<AttrSpec> python_attrs(const nlohmann::json& described) {
   std::vector<AttrSpec> attrs;
-  for (const Json& attr : described) {
+  for (const nlohmann::json& attr : described) {
     AttrSpec& spec = attrs.emplace_back(AttrSpec{attr["name"], attr["kind"].get<AttrKind>()});
     if (!attr["default"].is_null()) spec.default_value = parse_attr(attr["default"], spec);
   }
   return attrs;
 }
 
+void bind_functions(const std::shared_ptr<PythonReference>& python, bool adjusts,
+                    Problem& problem) {
+  problem.verifier = python;
+  problem.outputs = [python](const Case& item) { return python->outputs(item); };
+  problem.in_place = [python](const Case& item) { return python->in_place(item); };
+  problem.free_sizes = [python](const Case& item) { return python->free_sizes(item); };
+  problem.shapes_at = [python](const Case& item, const Shape& sizes) {
+    return python->shapes_at(item, sizes);
+  };
+  problem.reference = [python](const Case& item, Tensors inputs) {
+    return python->references(item, inputs, "", Effort::thorough).plain;
+  };
+  problem.cost = [python, &problem](const Case& item) {
+    Cost cost = cost_of_touching(problem, item);
+    cost.operations = python->operations(item);
+    return cost;
+  };
+  problem.generator = [python, adjusts](const Case& item, Noise fixed) -> Generator {
+    return [python, adjusts, &item, standard = standard_generator(item, fixed)](Noise content,
+                                                                                Tensors inputs) {
+      standard(content, inputs);
+      if (adjusts) python->adjust(item, inputs, content);
+    };
+  };
+}
+
+// By two calls on a small case.
+bool is_fill_in_domain(const std::string& fill, const Task& small, PythonReference& python) {
+  const Buffers inputs(TensorRole::input, small.input_specs(), 2, Alignment::aligned);
+  InputMaker maker(small, 0);
+  maker.use_fill(fill);
+  try {
+    maker.fill(inputs, 2, "domain");
+  } catch (const UsageError&) {
+    return false;
+  }
+  return python.is_in_domain(maker.item(), inputs.tensors(0)) &&
+         python.is_in_domain(maker.item(), inputs.tensors(1));
+}
+
+void drop_fills_outside_domain(const Task& small, PythonReference& python, Problem& problem) {
+  // The first is what is timed. If it is outside too, this test says nothing of the others.
+  if (!is_fill_in_domain(problem.fills[0], small, python)) return;
+  Words kept{problem.fills[0]};
+  std::copy_if(problem.fills.begin() + 1, problem.fills.end(), std::back_inserter(kept),
+               [&](const std::string& fill) { return is_fill_in_domain(fill, small, python); });
+  problem.fills = kept;
+}
+
 }  // namespace
 
 void describe_python_problem(const ProblemSource& source, Problem& problem) {
-  const Json described = Oracle::of(source).ask({{"step", "describe"}});
-  const auto python = std::make_shared<PythonProblem>(source, described["tolerances"]);
+  const nlohmann::json described = Oracle::of(source).ask({{"step", "describe"}});
+  const auto python = std::make_shared<PythonReference>(source, described);
   problem.name = source.name;
   problem.summary = described["summary"];
-  problem.fills = described["fills"].get<Words>();
-  for (const std::string& fill : problem.fills) {
+  problem.weights = described["weights"].get<std::vector<int>>();
+  if (described["compiles"].get<bool>()) problem.peers = {compiled_peer_name};
+  const Words stated_fills = described["fills"].get<Words>();
+  for (const std::string& fill : stated_fills) {
     if (!contains(standard_fills(), fill))
       throw UsageError(source.plugin.string() + ": " +
                        unknown_name("fill", fill, standard_fills()));
   }
-  add_standard_timed_fills(problem);
-  problem.outputs = [python](const Case& item) { return python->outputs(item); };
-  problem.reference = [python](const Case& item, Tensors inputs) {
-    return python->reference(item, inputs);
-  };
-  if (described["adjusts"].get<bool>()) {
-    problem.generator = [python](const Case& item, Noise fixed) -> Generator {
-      return [python, &item, standard = standard_generator(item, fixed)](Noise content,
-                                                                         Tensors inputs) {
-        standard(content, inputs);
-        python->adjust(item, inputs);
-      };
-    };
-  }
+  problem.fills = stated_fills.empty()
+                      ? Words{"normal", "ties", "sparse", "tiny", "huge", "offset", "ends"}
+                      : stated_fills;
+  bind_functions(python, described["adjusts"].get<bool>(), problem);
   std::vector<Case> cases;
   try {
     problem.attrs = python_attrs(described["attrs"]);
-    for (const Json& object : described["cases"])
+    for (const nlohmann::json& object : described["cases"])
       cases.push_back(parse_case(object, source.plugin.parent_path(), &problem).item);
   } catch (const InvalidCase& error) {
     throw UsageError(
         fmt::format("{}: CASES[{}]: {}", source.plugin.string(), cases.size(), error.what()));
   }
   problem.benchmarks = [cases] { return cases; };
+  if (const std::optional<Case> small =
+          stated_fills.empty() ? modest_case(problem, cases[0]) : std::nullopt)
+    drop_fills_outside_domain(make_task(problem, *small), *python, problem);
+  add_standard_timed_fills(problem);
 }
 
 std::string python_statement(const ProblemSource& source) {
-  const Json described = Oracle::of(source).ask({{"step", "describe"}});
-  std::string text =
-      fmt::format("# {}\n\n{}\n\nEach element must be within atol + rtol * |expected|:\n\n",
-                  source.name, described["statement"].get<std::string>());
-  for (const auto& entry : described["tolerances"].items()) {
-    text += fmt::format("- {}: rtol {:g}, atol {:g}\n", entry.key(), entry.value()[0].get<double>(),
-                        entry.value()[1].get<double>());
-  }
-  return text;
+  const nlohmann::json described = Oracle::of(source).ask({{"step", "describe"}});
+  return fmt::format("# {}\n\n{}\n", source.name, described["statement"].get<std::string>());
 }
 
 }  // namespace kj

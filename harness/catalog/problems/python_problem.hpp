@@ -6,6 +6,9 @@
 
 namespace kj {
 
+/// The peer that is torch.compile of a PyTorch problem's reference.
+inline constexpr const char* compiled_peer_name = "torch_compile";
+
 /// Throws UsageError if the file is not a valid problem. `problem` must not move afterwards.
 void describe_python_problem(const ProblemSource& source, Problem& problem);
 

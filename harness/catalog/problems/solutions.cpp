@@ -9,6 +9,7 @@
 #include "base/system/errors.hpp"
 #include "base/system/paths.hpp"
 #include "catalog/problems/problems.hpp"
+#include "catalog/problems/python_problem.hpp"
 #include "catalog/sources/archive.hpp"
 #include "catalog/sources/solution_folder.hpp"
 
@@ -120,7 +121,7 @@ std::vector<Solution> project_solutions(const Project& project, const std::strin
       put_by_name(solutions, {.name = std::string(baseline_name),
                               .language = Language::python,
                               .source = script,
-                              .environment = {{"KJUDGE_AS_BASELINE", "1"}}});
+                              .environment = {{reference_variable, "eager"}}});
     }
     std::error_code absent;
     std::vector<fs::path> paths(fs::directory_iterator(source->origin / "solutions", absent), {});
@@ -150,6 +151,17 @@ std::vector<Solution> trusted_solutions(const Problem& problem) {
   }
   for (Solution& solution : project_solutions(current_project(), problem.name))
     put_by_name(solutions, std::move(solution));
+  if (problem.verifier && contains(problem.peers, compiled_peer_name) &&
+      std::ranges::count(solutions, compiled_peer_name, &Solution::name) == 0) {
+    const ProblemSource& source = source_of(problem);
+    Solution peer{.name = compiled_peer_name,
+                  .language = Language::python,
+                  .source = source.plugin,
+                  .environment = source.environment,
+                  .compiles = true};
+    peer.environment[reference_variable] = "compiled";
+    put_by_name(solutions, std::move(peer));
+  }
   for (Solution& solution : solutions) {
     if (contains(problem.peers, solution.name)) solution.role = Role::peer;
   }

@@ -98,8 +98,10 @@ Sandbox for_worker(Sandbox sandbox, const Solution& solution) {
     if (is_below(library_folder(), fs::weakly_canonical(folder)))
       sandbox.listable.push_back(folder);
   }
-  if (solution.environment.contains(load_log_variable))
-    sandbox.writable.emplace_back(solution.environment.at(load_log_variable));
+  for (const char* variable : {load_log_variable, compile_cache_variable}) {
+    if (solution.environment.contains(variable))
+      sandbox.writable.emplace_back(solution.environment.at(variable));
+  }
   if (sandbox.info.landlock_abi < 2) sandbox.variables["KJUDGE_MOVE_BY_COPY"] = "1";
   if (solution.device == Device::cuda) {
     append(sandbox.devices, gpu_devices());

@@ -10,7 +10,7 @@ namespace {
 std::optional<Task> halved(const Task& task) {
   Case stated = task.item;
   stated.attrs = task.stated_attrs;
-  for (const Case& item : halved_cases(stated)) {
+  for (const Case& item : halved_cases(*task.problem, stated)) {
     try {
       // A size that the others do not follow, such as that of a cropped input, gains too little.
       Task smaller = make_task(*task.problem, item);

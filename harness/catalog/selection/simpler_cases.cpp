@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "model/types/task.hpp"
 
@@ -68,6 +69,50 @@ void add_cuts(const Case& item, const Axes& axes, std::int64_t size, std::vector
   }
 }
 
+using NewSize = std::int64_t (*)(std::int64_t whole);
+
+// The problem knows how its sizes are tied. Largest first.
+void add_tied_cuts(const Problem& problem, const Case& item, const Shape& sizes, NewSize new_size,
+                   std::vector<Case>& cases) {
+  std::vector<std::size_t> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return sizes[i]; });
+  const bool has_values = std::ranges::any_of(item.inputs, &Input::is_given);
+  for (const std::size_t which : order) {
+    Shape fewer = sizes;
+    fewer[which] = new_size(sizes[which]);
+    if (fewer[which] <= 0 || fewer[which] >= sizes[which]) continue;
+    std::vector<Shape> shapes;
+    try {
+      shapes = problem.shapes_at(item, fewer);
+    } catch (const InvalidCase&) {
+      continue;
+    }
+    for (int keeps_end = 0; keeps_end <= (has_values ? 1 : 0); ++keeps_end) {
+      Case& smaller = cases.emplace_back(item);
+      for (std::size_t i = 0; i < shapes.size(); ++i) {
+        for (std::size_t d = 0; d < shapes[i].size(); ++d) {
+          const std::int64_t cut = item.inputs[i].spec.shape[d] - shapes[i][d];
+          if (cut > 0) cut_axis(smaller.inputs[i], d, keeps_end * cut, shapes[i][d]);
+        }
+      }
+    }
+  }
+}
+
+void cut_each(const Problem& problem, const Case& item, NewSize new_size,
+              std::vector<Case>& cases) {
+  if (const auto sizes = problem.free_sizes ? problem.free_sizes(item) : std::nullopt)
+    return add_tied_cuts(problem, item, *sizes, new_size, cases);
+  for (const Axes& axes : axis_groups(item)) {
+    const std::int64_t whole = item.inputs[axes[0].first].spec.shape[axes[0].second];
+    if (const std::int64_t size = new_size(whole); size > 0 && size < whole)
+      add_cuts(item, axes, size, cases);
+  }
+}
+
+std::int64_t half_of(std::int64_t whole) { return (whole + 1) / 2; }
+
 // Which sizes depend on an attr is unknown too, so lists are halved and optional attrs left out.
 void add_simpler_attrs(const Case& item, bool may_leave_out, std::vector<Case>& cases) {
   for (const auto& [name, value] : item.attrs) {
@@ -82,27 +127,18 @@ void add_simpler_attrs(const Case& item, bool may_leave_out, std::vector<Case>& 
 
 }  // namespace
 
-std::vector<Case> halved_cases(const Case& item) {
+std::vector<Case> halved_cases(const Problem& problem, const Case& item) {
   std::vector<Case> cases;
-  for (const Axes& axes : axis_groups(item))
-    add_cuts(item, axes, (item.inputs[axes[0].first].spec.shape[axes[0].second] + 1) / 2, cases);
+  cut_each(problem, item, half_of, cases);
   add_simpler_attrs(item, false, cases);
   return cases;
 }
 
-std::vector<Case> simpler_cases(const Case& item) {
+std::vector<Case> simpler_cases(const Problem& problem, const Case& item) {
   constexpr std::size_t most_inputs_dropped = 8;
   std::vector<Case> cases;
-  const std::vector<Axes> groups = axis_groups(item);
-  const auto cut_each = [&](const auto& new_size) {
-    for (const Axes& axes : groups) {
-      const std::int64_t whole = item.inputs[axes[0].first].spec.shape[axes[0].second];
-      if (const std::int64_t size = new_size(whole); size > 0 && size < whole)
-        add_cuts(item, axes, size, cases);
-    }
-  };
-  cut_each([](std::int64_t whole) { return whole / 16 + 1; });
-  cut_each([](std::int64_t whole) { return (whole + 1) / 2; });
+  cut_each(problem, item, [](std::int64_t whole) { return whole / 16 + 1; }, cases);
+  cut_each(problem, item, half_of, cases);
   if (item.inputs.size() > most_inputs_dropped)
     cases.emplace_back(item).inputs.resize(item.inputs.size() / 2);
   for (std::size_t i = 0; i < std::min(item.inputs.size(), most_inputs_dropped); ++i) {
@@ -116,8 +152,8 @@ std::vector<Case> simpler_cases(const Case& item) {
       cases.emplace_back(item).inputs[i].spec = plain;
   }
   add_simpler_attrs(item, true, cases);
-  cut_each([](std::int64_t whole) { return whole - whole / 8; });
-  cut_each([](std::int64_t whole) { return whole < 200 ? whole - 1 : 0; });
+  cut_each(problem, item, [](std::int64_t whole) { return whole - whole / 8; }, cases);
+  cut_each(problem, item, [](std::int64_t whole) { return whole < 200 ? whole - 1 : 0; }, cases);
   return cases;
 }
 

@@ -3,14 +3,14 @@
 
 #include <vector>
 
-#include "kjudge/case.hpp"
+#include "kjudge/problem.hpp"
 
 namespace kj {
 
 /// The boldest first. Given values are cut along with their tensors.
-std::vector<Case> simpler_cases(const Case& item);
+std::vector<Case> simpler_cases(const Problem& problem, const Case& item);
 
 /// Only those that halve one size, or one item of a list, the largest sizes first.
-std::vector<Case> halved_cases(const Case& item);
+std::vector<Case> halved_cases(const Problem& problem, const Case& item);
 
 }  // namespace kj

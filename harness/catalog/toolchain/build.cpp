@@ -9,6 +9,7 @@
 #include "catalog/sandbox/grants.hpp"
 #include "catalog/sources/solution_folder.hpp"
 #include "catalog/toolchain/compile.hpp"
+#include "catalog/toolchain/compile_cache.hpp"
 #include "catalog/toolchain/cuda_build.hpp"
 
 namespace kj {
@@ -48,9 +49,10 @@ void make_loadable(Solution& solution, const BuildOptions& options) {
         throw Failure{Verdict::skipped, "Python is not installed (" + python_advice() + ")"};
       }
       solution.environment["KJUDGE_ADVICE"] = python_advice();
-      solution.compiles = is_built_in(solution) &&
-                          contains(split(read_file(solution.source), '\n'), "COMPILES = True");
+      if (is_built_in(solution))
+        solution.compiles = contains(split(read_file(solution.source), '\n'), "COMPILES = True");
       if (options.sandbox) admit_interpreter(solution);
+      assign_compile_cache(solution, options.sandbox.get());
       break;
     case Language::shared_object:
       if (solution.is_trusted)

@@ -89,12 +89,16 @@ void Agent::carry_out(const order::Open& open, Answer& /*answer*/) {
 
 void Agent::carry_out(const order::SetUp& /*set_up*/, Answer& /*answer*/) {
   const Task& task = shard_->task();
-  binding_ =
-      backend_for(*task.problem, start_.solution.device)
-          .bind(worker_,
-                {start_.solution, task.item.attrs, shard_->allocate_inputs(slots_, alignment_),
-                 shard_->output_specs(), slots_, alignment_},
-                start_.settings);
+  binding_ = backend_for(*task.problem, start_.solution.device)
+                 .bind(worker_,
+                       {start_.solution,
+                        task.item.attrs,
+                        shard_->allocate_inputs(slots_, alignment_),
+                        shard_->output_specs(),
+                        slots_,
+                        alignment_,
+                        {.recompiles = task.is_timed()}},
+                       start_.settings);
 }
 
 void Agent::carry_out(const order::Prepare& /*prepare*/, Answer& /*answer*/) {

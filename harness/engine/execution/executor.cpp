@@ -7,7 +7,8 @@ void Outcome::finish(PreparedSolution* prepared) {
   try {
     const Usage last = prepared->finish();
     usage = {std::max(usage.prepare_s, last.prepare_s),
-             std::max(usage.extra_memory_bytes, last.extra_memory_bytes), last.ranks};
+             std::max(usage.extra_memory_bytes, last.extra_memory_bytes), last.ranks,
+             std::max(usage.compile_s, last.compile_s)};
   } catch (Failure& caught) {
     caught.cause = "in kj_release: " + caught.cause;
     if (!failure || !is_fault(failure->verdict)) failure = caught;

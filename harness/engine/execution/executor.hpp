@@ -19,7 +19,7 @@ inline std::string check_label(const std::string& fill) { return "check " + fill
 
 /// The inputs of one round.
 struct Content {
-  std::string label;  ///< With the seed and the case, it decides the values.
+  std::string label{};  ///< With the seed and the case, it decides the values.
   int calls = 1;
   bool check_whole = true;  ///< Else outputs are checked whole only where that is cheap.
   std::string fill{};       ///< If set, replaces that of every input.

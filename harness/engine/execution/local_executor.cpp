@@ -1,16 +1,20 @@
 // The executor for solutions that run in one process on this machine.
 #include <algorithm>
+#include <set>
 
+#include "base/system/clock.hpp"
 #include "engine/execution/backend.hpp"
 #include "engine/execution/executor.hpp"
 #include "engine/process/worker_binding.hpp"
-#include "engine/verify/answers.hpp"
-#include "engine/verify/precision.hpp"
+#include "engine/verify/call_check.hpp"
 #include "model/formats/saving.hpp"
 #include "model/tensors/inputs.hpp"
 
 namespace kj {
 namespace {
+
+// A first call that takes longer may have compiled, and is made again.
+constexpr double least_compile_s = 0.5;
 
 class LocalExecutor final : public Executor {
  public:
@@ -20,19 +24,17 @@ class LocalExecutor final : public Executor {
         maker_(plan.task, pool.settings().seed),
         inputs_(TensorRole::input, plan.task.input_specs(), plan.slots, plan.alignment) {
     inputs_.poison(plan.slots, maker_.secret("gaps"));
+    if (!plan.task.problem->weights.empty()) maker_.fill(inputs_, 1, "prepare");
   }
 
   void load(const Content& content) override {
-    answers_.clear();
-    label_ = content.label;
+    checks_.clear();
+    content_ = content;
     maker_.use_fill(content.fill);
-    maker_.fill(inputs_, content.calls, label_);
-    const std::int64_t spots =
-        content.check_whole ? every_element
-                            : affordable_spots(plan_.task, content.calls, content.spot_share);
-    const Noise where = maker_.secret("spots " + label_);
-    for (int slot = 0; slot < content.calls; ++slot)
-      answers_.push_back(answers_for(slot, spots, where.stream(slot)));
+    restore_inputs();
+    spots_ = content.check_whole ? every_element
+                                 : affordable_spots(plan_.task, content.calls, content.spot_share);
+    for (int slot = 0; slot < content.calls && !checks_one_call(); ++slot) check_of(slot);
   }
 
   std::unique_ptr<PreparedSolution> enter(const Solution& solution, int worker) override;
@@ -42,25 +44,69 @@ class LocalExecutor final : public Executor {
 
   std::unique_ptr<WorkerBinding> bind(const Solution& solution, int worker) {
     const Task& task = plan_.task;
+    const std::shared_ptr<Worker> process = pool_.get(*task.problem, solution, worker);
+    const bool is_new_case = entered_.insert(process->id()).second;
+    const CallRules rules{task.in_place, task.problem->weights, maker_.random_seed(),
+                          is_new_case && task.is_timed()};
     return backend_for(*task.problem, solution.device)
-        .bind(pool_.get(*task.problem, solution, worker),
-              {solution, task.item.attrs, inputs_, task.outputs, plan_.slots, plan_.alignment},
+        .bind(process,
+              {solution, task.item.attrs, inputs_, task.outputs, plan_.slots, plan_.alignment,
+               rules, is_new_case},
               pool_.settings());
   }
 
-  void restore_inputs() { maker_.fill(inputs_, static_cast<int>(answers_.size()), label_); }
+  void restore_inputs() { maker_.fill(inputs_, content_.calls, content_.label); }
 
-  [[nodiscard]] Answers answers_for(int slot, std::int64_t spots, Noise where) const {
-    return {plan_.task.outputs, references_for(plan_.task, maker_.item(), inputs_.tensors(slot)),
-            spots, where, plan_.task.expect};
+  [[nodiscard]] Noise secret(const std::string& purpose) const {
+    return maker_.secret(purpose + " " + content_.label);
+  }
+
+  // Deriving bounds for each call of a timed batch would take many times as long as the batch.
+  [[nodiscard]] bool checks_one_call() const {
+    return !content_.check_whole &&
+           is_judged_by(*plan_.task.problem, Verifier::Method::derived_bounds);
+  }
+
+  [[nodiscard]] CallCheck::Plan plan_for(int slot) const {
+    const bool is_first = content_.check_whole && content_.fill.empty() && slot == 0;
+    return {spots_, secret("spots").stream(slot), is_first ? Effort::thorough : Effort::quick};
+  }
+
+  const CallCheck& check_of(int slot) {
+    CallCheck::Plan plan = plan_for(slot);
+    if (checks_one_call()) plan.spots = every_element;
+    return checks_.try_emplace(slot, plan_.task, maker_, inputs_.tensors(slot), plan).first->second;
+  }
+
+  std::optional<double> compare(const Buffers& outputs, int calls) {
+    std::optional<double> worst;
+    for (int slot = 0; slot < calls; ++slot) {
+      if (checks_one_call() && slot != secret("checked call").below(0, calls)) {
+        require_written(plan_.task, outputs, slot, plan_for(slot));
+      } else {
+        worst = std::max(worst, check_of(slot).compare(outputs, slot));
+      }
+    }
+    return worst;
+  }
+
+  void compare_whole(const Buffers& outputs, int calls) const {
+    for (const auto& [slot, check] : checks_) {
+      if (slot < calls && !check.is_whole())
+        std::ignore =
+            CallCheck(plan_.task, maker_, inputs_.tensors(slot), {.effort = Effort::quick})
+                .compare(outputs, slot);
+    }
   }
 
   ExecutorPlan plan_;
   WorkerPool& pool_;
   InputMaker maker_;
   Buffers inputs_;
-  std::string label_;
-  std::vector<Answers> answers_;
+  Content content_;
+  std::int64_t spots_ = 0;
+  std::map<int, CallCheck> checks_;  // By slot.
+  std::set<pid_t> entered_;
 };
 
 class LocalSolution final : public PreparedSolution {
@@ -77,7 +123,14 @@ class LocalSolution final : public PreparedSolution {
 
   Sample sample(Batch batch) override {
     try {
-      return checked_sample(batch);
+      const bool may_compile = binding_->may_compile() && batch.calls > 0;
+      const Sample first = checked_sample(batch);
+      const double first_s = run_s_;
+      if (!may_compile || first_s < std::min(least_compile_s, executor_.pool_.settings().timeout_s))
+        return first;
+      const Sample second = checked_sample(batch);
+      if (first_s - run_s_ >= std::max(least_compile_s, run_s_)) compile_s_ = first_s - run_s_;
+      return second;
     } catch (const Failure&) {
       // The other solutions are still to run on them.
       if (!seals_hold()) executor_.restore_inputs();
@@ -86,26 +139,26 @@ class LocalSolution final : public PreparedSolution {
   }
 
   void check_whole(int calls) override {
-    for (int slot = 0; slot < calls; ++slot) {
-      if (!executor_.answers_[slot].is_whole())
-        compare(executor_.answers_for(slot, every_element, Noise(0)), slot);
-    }
+    with_its_output([&] { executor_.compare_whole(binding_->outputs(), calls); });
   }
 
   Usage finish() override {
     binding_->release();
-    return binding_->usage();
+    Usage usage = binding_->usage();
+    usage.compile_s = compile_s_;
+    return usage;
   }
 
  private:
   Sample checked_sample(Batch batch) {
     const int calls = batch.calls;
-    binding_->get_ready(batch, executor_.maker_.secret("poison " + executor_.label_));
-    Sample sample = binding_->run(batch, executor_.maker_.secret("snapshot " + executor_.label_));
+    binding_->get_ready(batch, executor_.secret("poison"));
+    const double start_s = now_s();
+    Sample sample = binding_->run(batch, executor_.secret("snapshot"));
+    run_s_ = now_s() - start_s;
     binding_->collect(calls);
     save_if_asked();
-    for (int slot = 0; slot < calls; ++slot)
-      sample.error_ratio = std::max(sample.error_ratio, compare(executor_.answers_[slot], slot));
+    with_its_output([&] { sample.error_ratio = executor_.compare(binding_->outputs(), calls); });
     // The outputs count only if nothing could have gone on writing them after the clock stopped.
     binding_->worker().require_idle();
     return sample;
@@ -113,7 +166,7 @@ class LocalSolution final : public PreparedSolution {
 
   void save_if_asked() const {
     const std::string& folder = executor_.pool_.settings().save_outputs;
-    if (folder.empty() || executor_.label_ != check_label("")) return;
+    if (folder.empty() || executor_.content_.label != check_label("")) return;
     const Task& task = executor_.plan_.task;
     const std::string stem = saved_stem(folder, task, solution_.name);
     save_tensors(stem + ".output", binding_->outputs().tensors(0));
@@ -121,9 +174,10 @@ class LocalSolution final : public PreparedSolution {
       save_tensors(stem + ".input", executor_.inputs_.tensors(0));
   }
 
-  std::optional<double> compare(const Answers& answers, int slot) {
+  template <class Comparison>
+  void with_its_output(const Comparison& comparison) {
     try {
-      return answers.compare(binding_->outputs(), slot);
+      comparison();
     } catch (Failure& failure) {
       failure.output = binding_->worker().output();
       throw;
@@ -133,6 +187,8 @@ class LocalSolution final : public PreparedSolution {
   LocalExecutor& executor_;
   const Solution& solution_;
   std::unique_ptr<WorkerBinding> binding_;
+  double run_s_ = 0;  // Of the last batch, by the judge's clock.
+  double compile_s_ = 0;
 };
 
 std::unique_ptr<PreparedSolution> LocalExecutor::enter(const Solution& solution, int worker) {

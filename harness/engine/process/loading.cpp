@@ -59,9 +59,11 @@ std::unique_ptr<Worker> finish_loading(std::unique_ptr<Worker> worker, const Sol
                                        const Settings& settings) {
   const double least_s =
       is_slow_to_start(solution) ? least_slow_load_timeout_s : least_native_load_timeout_s;
+  const double compile_s = solution.language == Language::python ? settings.compile_timeout_s : 0;
   Failure failure;
   try {
-    const Reply reply = worker->ask({Step::load}, std::max(settings.timeout_s, least_s)).reply;
+    const Reply reply =
+        worker->ask({Step::load}, {std::max(settings.timeout_s, least_s), compile_s}).reply;
     if (reply.device == (solution.has_device_tensors ? kDLCUDA : kDLCPU)) return worker;
     failure = {Verdict::skipped, reply.device == kDLCUDA ? std::string(wrong_device_cause)
                                  : reply.device == kDLCPU

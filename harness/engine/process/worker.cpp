@@ -70,7 +70,7 @@ Worker::Worker(Launch launch, const Solution& solution, const Settings& settings
   process_.emplace(launch);
 }
 
-Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const int> files,
+Worker::Answer Worker::ask(Request request, TimeLimit limit, std::span<const int> files,
                            const OutputSnapshot& outputs) {
   if (request.step == Step::setup) output_.clear();
   printed_bytes_ = 0;
@@ -98,7 +98,7 @@ Worker::Answer Worker::ask(Request request, double timeout_s, std::span<const in
     } else {
       process_->signal_group(SIGCONT);
     }
-    answer.reply = await_reply(timeout_s, request.calls * request.passes);
+    answer.reply = await_reply(limit, request.calls * request.passes);
     process_->signal_group(SIGSTOP);
     on_the_clock = outputs.take();
     answer.seconds = now_s() - start_s;
@@ -132,7 +132,8 @@ void Worker::ask_early(Request request, std::span<const int> files) {
   was_asked_early_ = true;
 }
 
-Reply Worker::await_reply(double timeout_s, int calls) {
+Reply Worker::await_reply(TimeLimit limit, int calls) {
+  const double timeout_s = limit.calls_s + limit.compile_s;
   const double start_s = now_s();
   double next_watch_s = start_s + std::min(watch_interval_s, timeout_s);
   std::optional<Reply> fault;
@@ -162,6 +163,14 @@ Reply Worker::await_reply(double timeout_s, int calls) {
     }
     if (now_s() < next_watch_s) continue;
     require_within_limits(group_members(id()));
+    if (now_s() >= start_s + timeout_s && limit.compile_s > 0) {
+      Failure failure = fail(Verdict::timeout,
+                             fmt::format("it did not return within {:g} s (see --timeout), and "
+                                         "{:g} s more in which to compile (see --compile-timeout)",
+                                         limit.calls_s, limit.compile_s));
+      failure.outlasted_compiling = true;
+      throw Failure(failure);
+    }
     if (now_s() >= start_s + timeout_s) {
       throw fail(Verdict::timeout,
                  fmt::format("it did not return {}within {:g} s (see --timeout)",

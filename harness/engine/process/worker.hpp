@@ -27,6 +27,11 @@ struct MemoryFault {
   Access access;
 };
 
+struct TimeLimit {
+  double calls_s = 0;
+  double compile_s = 0;  ///< On top of that.
+};
+
 class Worker {
  public:
   Worker(Launch launch, const Solution& solution, const Settings& settings);
@@ -39,7 +44,7 @@ class Worker {
 
   /// Throws a Failure unless the status is ok, or a MemoryFault. After any but `unsupported` and
   /// `wrong_answer` the worker is dead. What `outputs` sees may not change once the clock stops.
-  Answer ask(Request request, double timeout_s, std::span<const int> files = {},
+  Answer ask(Request request, TimeLimit limit, std::span<const int> files = {},
              const OutputSnapshot& outputs = {});
 
   /// Sends a new worker its first request, so that several can work at once. ask() must follow with
@@ -60,7 +65,7 @@ class Worker {
   void set_shared_bytes(std::int64_t bytes) { shared_bytes_ = bytes; }
 
  private:
-  Reply await_reply(double timeout_s, int calls);
+  Reply await_reply(TimeLimit limit, int calls);
   void await_rest();
   void collect_output();
   void require_within_limits(const std::vector<pid_t>& members);

@@ -17,7 +17,6 @@ namespace {
 
 // Mapping and unmapping gigabytes is the harness's own work, which --timeout is not meant for.
 constexpr double least_setup_timeout_s = 60;
-constexpr double least_compile_timeout_s = 300;
 
 std::vector<TensorPlace> places_in(const Buffers& buffers) {
   std::vector<TensorPlace> places(buffers.specs().size());
@@ -38,8 +37,16 @@ void reset_peak_memory(pid_t process) {
 }  // namespace
 
 Setup describe_setup(const Attrs& attrs, const Buffers& inputs, const Buffers& outputs, int slots,
-                     int threads) {
-  return {threads, slots, attrs, places_in(inputs), places_in(outputs)};
+                     int threads, CallRules rules) {
+  return {threads, slots, attrs, places_in(inputs), places_in(outputs), std::move(rules)};
+}
+
+void refresh_in_place(std::span<const int> in_place, Tensors inputs, Tensors outputs) {
+  for (std::size_t i = 0; i < in_place.size(); ++i) {
+    if (in_place[i] >= 0)
+      std::copy_n(inputs[in_place[i]].bytes(), outputs[i].count() * element_bytes(outputs[i].dtype),
+                  outputs[i].bytes());
+  }
 }
 
 WorkerBinding::WorkerBinding(std::shared_ptr<Worker> worker, const Plan& plan, Settings settings)
@@ -48,9 +55,10 @@ WorkerBinding::WorkerBinding(std::shared_ptr<Worker> worker, const Plan& plan, S
       inputs_(plan.inputs),
       outputs_(TensorRole::output, plan.outputs, plan.slots, plan.alignment),
       may_return_outputs_(plan.solution.language == Language::python),
-      compiles_(plan.solution.compiles) {
-  const Descriptor setup =
-      to_file(describe_setup(plan.attrs, inputs_, outputs_, plan.slots, settings_.threads));
+      may_compile_(plan.is_new_case && plan.solution.language == Language::python),
+      in_place_(plan.rules.in_place) {
+  const Descriptor setup = to_file(
+      describe_setup(plan.attrs, inputs_, outputs_, plan.slots, settings_.threads, plan.rules));
   const Descriptor returned =
       make_shared_file("kjudge-returned", 8 * (plan.slots * std::ssize(plan.outputs) + 1));
   returned_ = map_whole(returned, PROT_READ | PROT_WRITE);
@@ -70,12 +78,14 @@ void WorkerBinding::get_ready(Batch batch, Noise poison) {
   const int calls = batch.calls;
   std::memset(returned_.data(), 0, returned_.size());
   outputs_.poison(calls, poison);
+  for (int slot = 0; slot < calls; ++slot)
+    refresh_in_place(in_place_, inputs_.tensors(slot), outputs_.tensors(slot));
   if (!seals_hold()) inputs_fingerprint_ = inputs_.fingerprint(calls);
   place_tensors(batch);
 }
 
 void WorkerBinding::collect(int calls) {
-  has_run_ = true;
+  may_compile_ = false;
   fetch_outputs(calls);
   if (!seals_hold() && inputs_.fingerprint(calls) != inputs_fingerprint_)
     throw Failure{Verdict::violation, "it wrote to a read-only input", worker_->output()};
@@ -91,16 +101,15 @@ void WorkerBinding::release() {
   if (worker_->is_alive()) ask({Step::release});
 }
 
-double WorkerBinding::timeout_for(Request request) const {
+TimeLimit WorkerBinding::timeout_for(Request request) const {
   // A batch is sized to take milliseconds, so it gets the time of one call, and a margin.
   const int calls = request.calls * request.passes;
   const double timeout_s =
       calls <= 2 ? settings_.timeout_s * std::max(calls, 1) : settings_.timeout_s + 1e-3 * calls;
   if (request.step == Step::setup || request.step == Step::send || request.step == Step::fetch)
-    return std::max(timeout_s, least_setup_timeout_s);
-  return request.step == Step::run && compiles_ && !has_run_
-             ? std::max(timeout_s, least_compile_timeout_s)
-             : timeout_s;
+    return {std::max(timeout_s, least_setup_timeout_s)};
+  const bool runs_solution = request.step == Step::prepare || calls > 0;
+  return {timeout_s, may_compile_ && runs_solution ? settings_.compile_timeout_s : 0};
 }
 
 Worker::Answer WorkerBinding::ask(Request request, std::span<const int> files,

@@ -12,7 +12,10 @@ namespace kj {
 
 /// What a worker needs to find `inputs` and `outputs` in their memory.
 Setup describe_setup(const Attrs& attrs, const Buffers& inputs, const Buffers& outputs, int slots,
-                     int threads);
+                     int threads, CallRules rules);
+
+/// Gives each output that is updated in place the values of its input.
+void refresh_in_place(std::span<const int> in_place, Tensors inputs, Tensors outputs);
 
 /// The steps that every device shares. A back end adds the rest. Every function may throw a
 /// Failure.
@@ -25,6 +28,8 @@ class WorkerBinding {
     std::vector<TensorSpec> outputs;
     int slots;
     Alignment alignment;
+    CallRules rules{};
+    bool is_new_case = true;  ///< To this worker, whose first calls may then compile.
   };
 
   /// Has the worker map the memory.
@@ -32,7 +37,8 @@ class WorkerBinding {
   virtual ~WorkerBinding() = default;
 
   virtual void prepare();
-  /// Poisons the outputs of the batch's slots, and applies the cache rule to their tensors.
+  /// Poisons or refreshes the outputs of the batch's slots, and applies the cache rule to their
+  /// tensors.
   void get_ready(Batch batch, Noise poison);
   /// The time for the batch. `where` chooses the places at which the outputs must be finished by
   /// then.
@@ -45,6 +51,8 @@ class WorkerBinding {
   [[nodiscard]] const Buffers& outputs() const { return outputs_; }
   [[nodiscard]] Worker& worker() const { return *worker_; }
   [[nodiscard]] Usage usage() const { return usage_; }
+  /// True until the first batch has been collected, for a solution that may compile in a call.
+  [[nodiscard]] bool may_compile() const { return may_compile_; }
 
  protected:
   /// Puts the batch's tensors where the solution will find them, under the cache rule.
@@ -65,16 +73,16 @@ class WorkerBinding {
   std::uint64_t output_base_ = 0;
 
  private:
-  [[nodiscard]] double timeout_for(Request request) const;
+  [[nodiscard]] TimeLimit timeout_for(Request request) const;
   [[nodiscard]] Failure explain(const MemoryFault& fault, Request request) const;
 
-  bool compiles_;
+  bool may_compile_;
+  std::vector<int> in_place_;
   Mapping returned_;
   std::uint64_t input_base_ = 0;
   std::int64_t resident_before_bytes_ = 0;
   Usage usage_;
   std::uint64_t inputs_fingerprint_ = 0;  ///< Only where seals do not hold.
-  bool has_run_ = false;
 };
 
 }  // namespace kj

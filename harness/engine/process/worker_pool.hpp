@@ -22,6 +22,9 @@ class WorkerPool {
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
+  /// For the inputs of later cases. No worker knows the seed, so all may stay.
+  void reseed(std::uint64_t seed) { settings_.seed = seed; }
+
   std::shared_ptr<Worker> get(const Problem& problem, const Solution& solution, int number);
 
   /// Saves time by starting side by side the shipped workers that get() would keep, with numbers

@@ -27,7 +27,8 @@ BatchLimits batch_limits(const Task& task, std::int64_t solutions, const BatchRu
       std::min({rules.most_calls, rules.most_bytes / (task.input_bytes() + task.output_bytes() + 1),
                 most_batch_tensors / (std::ssize(task.item.inputs) + std::ssize(task.outputs) + 1),
                 available_memory_bytes() / 4 / (host_bytes + 1)});
-  return {seconds, count_in(seconds, std::max(rough_s, least_call_s), slots), rules.repeats};
+  return {seconds, count_in(seconds, std::max(rough_s, least_call_s), slots),
+          rules.repeats && task.in_place.empty(), task.in_place.empty()};
 }
 
 void Calibration::see_hand_over(const Sample& empty) {
@@ -57,7 +58,7 @@ Batch Calibration::batch(const BatchLimits& limits) const {
   Batch batch = fresh_batch(limits);
   // Only calls of some nanoseconds are so quick that all the slots together would not do.
   const double hand_over_s = hand_over_s_.value_or(0);
-  if (batch.calls == limits.slots && batch.calls * net_s_ < 2 * hand_over_s)
+  if (limits.may_revisit && batch.calls == limits.slots && batch.calls * net_s_ < 2 * hand_over_s)
     batch.passes = count_in(hand_overs_in_sample * hand_over_s, batch.calls * net_s_,
                             most_calls / batch.calls);
   return batch;

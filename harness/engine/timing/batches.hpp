@@ -17,6 +17,7 @@ struct BatchLimits {
   /// A warm batch repeats one call, which alone leaves the data where the solution's threads had
   /// it.
   bool repeats;
+  bool may_revisit = true;  ///< False where a call changes its inputs.
 };
 
 /// `slots` is enough for calls that take `rough_s`, as far as the memory for so many `solutions`

@@ -88,8 +88,9 @@ std::int64_t affordable_spots(const Task& task, int calls, double share) {
   const Cost cost = task.problem->cost(task.item);
   double elements = 1;
   for (const TensorSpec& output : task.outputs) elements += static_cast<double>(output.count());
-  const double per_element =
-      (cost.bytes_read + 4 * cost.operations) / elements + overhead_per_element;
+  // A reference that works on whole tensors has every answer already.
+  const double reference_bytes = task.problem->verifier ? 0 : cost.bytes_read + 4 * cost.operations;
+  const double per_element = reference_bytes / elements + overhead_per_element;
   const double per_round = std::max(share * budget / per_element, least_per_round);
   return 1 + static_cast<std::int64_t>(
                  per_round / calls /
@@ -100,7 +101,7 @@ Answers::Answers(std::span<const TensorSpec> outputs, References references, std
                  Noise where, std::span<const ExpectedTensor> expect, std::span<const Box> regions)
     : outputs_(outputs),
       reference_(std::move(references.plain)),
-      alternative_(std::move(references.rounded)),
+      alternative_(std::move(references.alternative)),
       expect_(expect),
       chosen_(outputs.size()) {
   std::int64_t room = most_kept_answers;
@@ -143,7 +144,7 @@ bool Answers::is_whole() const {
 
 struct Answers::Tally {
   std::int64_t checked = 0;
-  std::int64_t wrong = 0;
+  ErrorPattern wrong;
   std::optional<double> worst_ratio;
   // Of the wrong element that comes first in row-major order:
   std::int64_t index = every_element;
@@ -151,7 +152,7 @@ struct Answers::Tally {
   Expected expected;
 
   void merge(const Tally& other) {
-    wrong += other.wrong;
+    wrong.merge(other.wrong);
     worst_ratio = std::max(worst_ratio, other.worst_ratio);
     if (other.index < index)
       std::tie(index, position, expected) = std::tie(other.index, other.position, other.expected);
@@ -176,8 +177,10 @@ Answers::Tally Answers::tally(int output, const Buffers& outputs, int slot) cons
           chosen.answers.empty() ? reference_(output, walker.at(offset)) : chosen.answers[i];
       double ratio = error_ratio(expected, spec.dtype, element);
       if (expected.rule != Expected::Rule::exact) {
-        // The poison is a NaN, but not one that a solution has computed.
-        if (ratio == 0 && outputs.is_poison(output, element) && is_floating(spec.dtype))
+        // The poison is a NaN, but not one that a solution has computed. float8 has too few to
+        // tell.
+        if (ratio == 0 && is_floating(spec.dtype) && !is_float8(spec.dtype) &&
+            outputs.is_poison(output, element))
           ratio = HUGE_VAL;
         // The case's own `expect` binds too. Where the rule is exact, it equals the reference.
         if (ratio <= 1 && expected.rule == Expected::Rule::within && !expect_.empty() &&
@@ -185,14 +188,18 @@ Answers::Tally Answers::tally(int output, const Buffers& outputs, int slot) cons
           expected.value = expect_[output].precise[row_major_index(walker.at(offset), spec.shape)];
           ratio = std::max(ratio, error_ratio(expected, spec.dtype, element));
         }
-        if (ratio > 1 && alternative_ && !outputs.is_poison(output, element))
-          ratio = std::min(
-              ratio, error_ratio(alternative_(output, walker.at(offset)), spec.dtype, element));
+        if (ratio > 1 && alternative_ &&
+            (!is_floating(spec.dtype) || !outputs.is_poison(output, element))) {
+          const Expected other = alternative_(output, walker.at(offset));
+          ratio = std::min(ratio, error_ratio(other, spec.dtype, element));
+          if (other.value == expected.value) expected = other;
+        }
         part.worst_ratio = std::max(part.worst_ratio.value_or(0), ratio);
       }
       if (ratio <= 1) continue;
-      ++part.wrong;
       const Dims position = walker.at(offset);
+      part.wrong.add(position, spec.dtype != DType::boolean && outputs.is_poison(output, element),
+                     read_number(spec.dtype, element) == 0.0);
       if (const std::int64_t index = row_major_index(position, spec.shape); index < part.index) {
         std::tie(part.index, part.position, part.expected) =
             std::tuple(index, Shape(position.begin(), position.end()), expected);
@@ -204,30 +211,55 @@ Answers::Tally Answers::tally(int output, const Buffers& outputs, int slot) cons
   return total;
 }
 
-std::optional<double> Answers::compare(const Buffers& outputs, int slot) const {
+std::optional<double> Answers::compare(const Buffers& outputs, int slot,
+                                       const RoundedReference& rounded) const {
   std::optional<double> worst;
   for (int output = 0; output < std::ssize(outputs_); ++output) {
     const Tally found = tally(output, outputs, slot);
     worst = std::max(worst, found.worst_ratio);
-    if (found.wrong == 0) continue;
+    const std::int64_t wrong = found.wrong.count();
+    if (wrong == 0) continue;
 
     const TensorSpec& spec = outputs_[output];
     const std::byte* element = outputs.tensors(slot)[output].bytes() +
                                offset_of(found.position, spec.strides) * element_bytes(spec.dtype);
     const BadElement bad{output, found.position, expected_text(found.expected, spec.dtype),
                          element_text(spec.dtype, element), found.expected.bound};
-    std::string cause =
-        fmt::format("{} of {} {}elements of output {} {} wrong", found.wrong, found.checked,
-                    found.checked < spec.count() ? "spot-checked " : "", output,
-                    found.wrong == 1 ? "is" : "are");
-    if (outputs.is_poison(output, element)) {
-      cause += "; the first still holds the poison, so it was never written or was added to";
-    } else if (bad.expected == bad.got) {
-      cause += "; the first differs in its bits alone";
-    }
-    throw Failure{.verdict = Verdict::wrong_answer, .cause = cause, .element = bad};
+    const bool is_whole = found.checked == spec.count();
+    Words findings{fmt::format("{} of {} {}elements of output {} {} wrong", wrong, found.checked,
+                               is_whole ? "" : "spot-checked ", output, wrong == 1 ? "is" : "are"),
+                   is_whole ? found.wrong.place(spec.shape) : "", found.wrong.values()};
+    std::erase(findings, "");
+    if (bad.expected == bad.got && !outputs.is_poison(output, element))
+      findings.emplace_back("the first differs in its bits alone");
+    const bool is_inexact = is_floating(spec.dtype) || is_complex(spec.dtype);
+    if (findings.size() == 1 && rounded && is_inexact && wrong >= found.checked / 8)
+      findings.push_back(
+          precision_hint(outputs.tensors(slot)[output], output, reference_, rounded));
+    std::erase(findings, "");
+    throw Failure{.verdict = Verdict::wrong_answer, .cause = join(findings, "; "), .element = bad};
   }
   return worst;
+}
+
+void Answers::write_to(Tensors outputs) const {
+  for (int output = 0; output < std::ssize(outputs_); ++output) {
+    const TensorSpec& spec = outputs_[output];
+    const std::vector<std::int64_t>& offsets = chosen_[output].offsets;
+    Walker walker(spec);
+    for (std::int64_t i = 0; i < (offsets.empty() ? spec.count() : std::ssize(offsets)); ++i) {
+      const std::int64_t offset = offsets.empty() ? i : offsets[i];
+      const Expected expected = chosen_[output].answers.empty()
+                                    ? reference_(output, walker.at(offset))
+                                    : chosen_[output].answers[i];
+      std::byte* element = outputs[output].bytes() + offset * element_bytes(spec.dtype);
+      if (expected.rule == Expected::Rule::exact) {
+        std::copy_n(expected.bits.data(), element_bytes(spec.dtype), element);
+      } else {
+        write_number(spec.dtype, expected.value, element);
+      }
+    }
+  }
 }
 
 }  // namespace kj

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/verify/diagnosis.hpp"
 #include "engine/verify/precision.hpp"
 #include "kjudge/distribution.hpp"
 #include "model/tensors/buffers.hpp"
@@ -30,8 +31,12 @@ class Answers {
   [[nodiscard]] bool is_whole() const;
 
   /// Returns the worst error / bound among inexact elements, if there are any. Throws a Failure,
-  /// `wrong_answer`.
-  [[nodiscard]] std::optional<double> compare(const Buffers& outputs, int slot) const;
+  /// `wrong_answer`, whose cause `rounded` may help to explain.
+  [[nodiscard]] std::optional<double> compare(const Buffers& outputs, int slot,
+                                              const RoundedReference& rounded = {}) const;
+
+  /// Writes the right values to the elements that are checked.
+  void write_to(Tensors outputs) const;
 
  private:
   struct Chosen {

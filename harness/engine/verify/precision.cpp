@@ -110,6 +110,33 @@ std::optional<double> typical_size(const Reference& reference, int output, const
   return largest && count < least_telling_elements ? HUGE_VAL : largest;
 }
 
+// Only its values are of use.
+Reference on_disturbed_copy(const Problem& problem, const Case& item, Tensors inputs,
+                            const Disturbance& disturb) {
+  struct Copies {
+    std::vector<std::vector<std::byte>> memory;
+    std::vector<Tensor> tensors;
+  };
+  const auto copies = std::make_shared<Copies>();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const TensorSpec& spec = item.inputs[i].spec;
+    std::byte* data =
+        copies->memory.emplace_back(inputs[i].bytes(), inputs[i].bytes() + spec.span_bytes())
+            .data();
+    // As one row, so that elements which share an address are changed once.
+    const TensorSpec row = contiguous(spec.dtype, {spec.span_bytes() / element_bytes(spec.dtype)});
+    disturb(row.over(data));
+    copies->tensors.push_back(spec.over(data));
+  }
+  return [copies,
+          reference =
+              problem.verifier
+                  ? problem.verifier->references(item, copies->tensors, "", Effort::quick).plain
+                  : problem.reference(item, copies->tensors)](int output, Dims position) {
+    return reference(output, position);
+  };
+}
+
 struct Widening {
   Precision precision;
   Reference plain, rounded{};
@@ -172,34 +199,31 @@ References under_precision(Reference plain, const Task& task, std::span<const Bo
           }};
 }
 
-References references_for(const Task& task, const Case& item, Tensors inputs) {
-  struct Copies {
-    std::vector<std::vector<std::byte>> memory;
-    std::vector<Tensor> tensors;
-  };
+References references_for(const Task& task, const Case& item, Tensors inputs, Effort effort) {
+  const std::shared_ptr<Verifier>& verifier = task.problem->verifier;
+  if (verifier && (task.precision.empty() || verifier->method() != Verifier::Method::tolerances))
+    return verifier->references(item, inputs, task.precision, effort);
   if (task.precision.empty()) return {task.problem->reference(item, inputs)};
   std::vector<Box> wholes;
   wholes.reserve(task.outputs.size());
   for (const TensorSpec& output : task.outputs)
     wholes.push_back({Shape(output.rank(), 0), output.shape});
-  return under_precision(
-      task.problem->reference(item, inputs), task, wholes,
-      [&](const Disturbance& disturb) -> Reference {
-        const auto copies = std::make_shared<Copies>();
-        for (std::size_t i = 0; i < inputs.size(); ++i) {
-          const TensorSpec& spec = item.inputs[i].spec;
-          std::byte* data =
-              copies->memory.emplace_back(inputs[i].bytes(), inputs[i].bytes() + spec.span_bytes())
-                  .data();
-          // As one row, so that elements which share an address are changed once.
-          const TensorSpec row =
-              contiguous(spec.dtype, {spec.span_bytes() / element_bytes(spec.dtype)});
-          disturb(row.over(data));
-          copies->tensors.push_back(spec.over(data));
-        }
-        return [copies, reference = task.problem->reference(item, copies->tensors)](
-                   int output, Dims position) { return reference(output, position); };
-      });
+  return under_precision(task.problem->reference(item, inputs), task, wholes,
+                         [&](const Disturbance& disturb) {
+                           return on_disturbed_copy(*task.problem, item, inputs, disturb);
+                         });
+}
+
+Reference on_rounded_inputs(const Task& task, const Case& item, Tensors inputs,
+                            const std::string& name) {
+  const Precision precision = precision_named(name);
+  if (std::ranges::none_of(inputs,
+                           [&](const Tensor& input) { return is_finer(input.dtype, precision); }))
+    return nullptr;
+  const Disturbance round =
+      on_finer_inputs(precision, [=](double value) { return precision.rounded(value); });
+  return unless_refused([&] { return on_disturbed_copy(*task.problem, item, inputs, round); })
+      .value_or(nullptr);
 }
 
 }  // namespace kj

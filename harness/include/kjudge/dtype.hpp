@@ -3,6 +3,7 @@
 
 #include <dlpack/dlpack.h>
 
+#include <algorithm>
 #include <array>
 #include <complex>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "kjudge/float8.hpp"
 #include "kjudge/short_float.hpp"
 
 namespace kj {
@@ -32,7 +34,11 @@ enum class DType : std::uint8_t {
   int64,
   boolean,
   complex64,
-  complex128
+  complex128,
+  float8_e4m3fn,
+  float8_e4m3fnuz,
+  float8_e5m2,
+  float8_e5m2fnuz
 };
 
 template <class... T>
@@ -43,10 +49,15 @@ inline constexpr Types<float, double> float_types;
 inline constexpr Types<Float16, BFloat16, float, double, std::uint8_t, std::int8_t, std::int16_t,
                        std::int32_t, std::int64_t>
     real_types;
-/// In the order of DType.
+/// Those that PyTorch has arithmetic for, which leaves out the float8 types.
 inline constexpr Types<Float16, BFloat16, float, double, std::uint8_t, std::int8_t, std::int16_t,
                        std::int32_t, std::int64_t, bool, std::complex<float>, std::complex<double>>
     all_types;
+/// The same with the float8 types, in the order of DType.
+inline constexpr Types<Float16, BFloat16, float, double, std::uint8_t, std::int8_t, std::int16_t,
+                       std::int32_t, std::int64_t, bool, std::complex<float>, std::complex<double>,
+                       Float8E4M3, Float8E4M3Fnuz, Float8E5M2, Float8E5M2Fnuz>
+    storable_types;
 
 struct DTypeInfo {
   DType dtype;
@@ -57,6 +68,7 @@ struct DTypeInfo {
 
 inline constexpr std::uint8_t dlpack_bool = 6;  // kDLBool, which DLPack before 0.8 does not name
 
+/// Those of `all_types`.
 inline constexpr std::array<DTypeInfo, 12> dtypes{{
     {DType::float16, "float16", kDLFloat, 16},
     {DType::bfloat16, "bfloat16", kDLBfloat, 16},
@@ -72,11 +84,26 @@ inline constexpr std::array<DTypeInfo, 12> dtypes{{
     {DType::complex128, "complex128", kDLComplex, 128},
 }};
 
-constexpr const DTypeInfo& info(DType dtype) { return dtypes[static_cast<std::size_t>(dtype)]; }
+/// Those of `storable_types`. The codes of the float8 types are from DLPack 1.1.
+inline constexpr std::array<DTypeInfo, 16> storable_dtypes = [] {
+  std::array<DTypeInfo, 16> all{};
+  std::copy(dtypes.begin(), dtypes.end(), all.begin());
+  all[12] = {DType::float8_e4m3fn, "float8_e4m3fn", 10, 8};
+  all[13] = {DType::float8_e4m3fnuz, "float8_e4m3fnuz", 11, 8};
+  all[14] = {DType::float8_e5m2, "float8_e5m2", 12, 8};
+  all[15] = {DType::float8_e5m2fnuz, "float8_e5m2fnuz", 13, 8};
+  return all;
+}();
+
+constexpr const DTypeInfo& info(DType dtype) {
+  return storable_dtypes[static_cast<std::size_t>(dtype)];
+}
+constexpr bool is_float8(DType dtype) { return dtype >= DType::float8_e4m3fn; }
 constexpr std::int64_t element_bytes(DType dtype) { return info(dtype).bits / 8; }
 constexpr bool is_complex(DType dtype) { return info(dtype).dlpack_code == kDLComplex; }
 constexpr bool is_floating(DType dtype) {
-  return info(dtype).dlpack_code == kDLFloat || info(dtype).dlpack_code == kDLBfloat;
+  return info(dtype).dlpack_code == kDLFloat || info(dtype).dlpack_code == kDLBfloat ||
+         is_float8(dtype);
 }
 inline std::string to_string(DType dtype) { return std::string(info(dtype).name); }
 
@@ -85,7 +112,7 @@ constexpr DLDataType to_dlpack(DType dtype) {
 }
 
 inline DType from_dlpack(DLDataType type) {
-  for (const DTypeInfo& known : dtypes) {
+  for (const DTypeInfo& known : storable_dtypes) {
     if (known.dlpack_code == type.code && known.bits == type.bits) return known.dtype;
   }
   throw Unsupported("unknown DLPack data type");
@@ -103,7 +130,7 @@ consteval DType position_of(Types<All...> /*types*/) {
 }  // namespace detail
 
 template <class T>
-inline constexpr DType dtype_of = detail::position_of<std::remove_const_t<T>>(all_types);
+inline constexpr DType dtype_of = detail::position_of<std::remove_const_t<T>>(storable_types);
 
 /// Returns `body.template operator()<T>()` for the T among `types` that `dtype` names, and throws
 /// Unsupported if none does:  kj::dispatch(kj::float_types, x.dtype, [&]<class T>() { ... });

@@ -16,6 +16,7 @@ struct Expected {
     exact,   ///< The element has these `bits`.
     within,  ///< |element - value| <= bound. A NaN or infinite `value` matches only itself.
     nan_or_infinity,  ///< NaN, or the infinity in `value`.
+    any,              ///< Whatever was written, as outside the function's domain.
   };
 
   Rule rule = Rule::exact;
@@ -43,6 +44,7 @@ struct Expected {
   static Expected near(std::complex<double> value, double bound) {
     return {.rule = Rule::within, .value = value, .bound = bound};
   }
+  static Expected any() { return {.rule = Rule::any}; }
   static Expected nan() { return near(std::numeric_limits<double>::quiet_NaN(), 0); }
   static Expected nan_or(double infinity) {
     return {.rule = Rule::nan_or_infinity, .value = infinity};
@@ -52,6 +54,10 @@ struct Expected {
 /// The gap between 1 and the next number of a floating or complex dtype: twice the unit roundoff.
 constexpr double epsilon(DType dtype) {
   switch (dtype) {
+    case DType::float8_e5m2:
+    case DType::float8_e5m2fnuz: return 0x1p-2;
+    case DType::float8_e4m3fn:
+    case DType::float8_e4m3fnuz: return 0x1p-3;
     case DType::float16: return 0x1p-10;
     case DType::bfloat16: return 0x1p-7;
     case DType::float32:

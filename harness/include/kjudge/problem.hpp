@@ -42,6 +42,7 @@ using Generator = std::function<void(Noise content, Tensors inputs)>;
 using Reference = std::function<Expected(int output, Dims position)>;
 
 struct Distribution;
+class Verifier;
 
 /// Every function but `resolve` gets cases that `outputs` accepted, with defaults filled in. The
 /// case and the tensors outlive the Generator or Reference made from them.
@@ -80,6 +81,21 @@ struct Problem {
   /// Optional: the fill that stands in for the first in timed rounds. It should draw a Variation
   /// for each call. Neither it nor those of `planted_fills` need be among `fills`.
   std::string varied_fill{};
+
+  /// Optional: for each output, the input that it updates in place, or -1. Such an output must have
+  /// that input's TensorSpec. The reference sees the input as it was before the call.
+  std::function<std::vector<int>(const Case&)> in_place{};
+  /// The inputs that hold the same values in every call on a case, and which `kj_prepare` may read.
+  std::vector<int> weights{};
+
+  /// Optional, as a pair: the sizes of a case that can be chosen freely, if it has such; and the
+  /// shapes of its inputs at about the given others, which may throw InvalidCase. Derived cases and
+  /// shrinking use them. By default, each distinct size above 1 is free.
+  std::function<std::optional<Shape>(const Case&)> free_sizes{};
+  std::function<std::vector<Shape>(const Case&, const Shape& sizes)> shapes_at{};
+
+  /// Set only by the harness, for a Python problem.
+  std::shared_ptr<Verifier> verifier{};
 };
 
 }  // namespace kj

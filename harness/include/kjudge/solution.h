@@ -36,11 +36,13 @@ typedef struct kj_call {
   void* state;   /* the solution's own, set in kj_prepare */
   char* message; /* where a solution says why it declined or failed */
   int64_t message_size;
+  const uint8_t* is_weight; /* for each input: it holds the same values in every call of the case */
+  int64_t random_seed;      /* the reference's, if that draws random numbers; else 0 */
 } kj_call;
 
 enum { KJ_OK = 0, KJ_UNSUPPORTED = 1, KJ_ERROR = 2 };
 
-/* Optional: plans and scratch for one case. Data pointers are NULL. Timed apart. */
+/* Optional: plans and scratch for one case. Data pointers are NULL, but for weights. Timed apart. */
 KJ_EXPORT int kj_prepare(kj_call* call);
 
 /* Addresses and alignment may differ from call to call. */

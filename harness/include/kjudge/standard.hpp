@@ -18,6 +18,10 @@ namespace kj {
 ///   uniform  from 0 to 1; integers from 0 to 15
 ///   large    100 times `normal`, so that a careless exponential overflows
 ///   special  `normal`, with NaN and both infinities planted in it
+///   tiny     `normal`, scaled down until a misplaced epsilon shows
+///   huge     `normal`, scaled up until an exponential of the dtype's arithmetic overflows
+///   offset   `normal` far from 0, on one side for each call, where a one-pass variance cancels
+///   ends     large where any index is first or last, and else small, so that a dropped term shows
 ///   varied   `normal`, with a sign, scale and offset for each call, and inside the same range
 ///   rare_ties, rare_large, rare_special   `varied`, with such a value in about one element of
 ///   1,024

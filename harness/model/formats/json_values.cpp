@@ -96,7 +96,7 @@ T parse_element(const Json& value, const std::string& what) {
 Values parse_values(const Json& values, const TensorSpec& spec) {
   const std::vector<const Json*> flat = list_values(values, spec);
   auto bytes = std::make_shared<std::vector<std::byte>>(flat.size() * element_bytes(spec.dtype));
-  dispatch(all_types, spec.dtype, [&]<class T>() {
+  dispatch(storable_types, spec.dtype, [&]<class T>() {
     for (std::size_t i = 0; i < flat.size(); ++i) {
       const T element = parse_element<T>(*flat[i], "value " + std::to_string(i));
       std::memcpy(bytes->data() + i * sizeof(T), &element, sizeof(T));
@@ -173,7 +173,7 @@ DType dtype_called(const std::string& written) {
       {"cfloat", "complex64"}, {"cdouble", "complex128"}};
   if (aliases.contains(name)) name = aliases.at(name);
   Words known;
-  for (const DTypeInfo& dtype : dtypes) {
+  for (const DTypeInfo& dtype : storable_dtypes) {
     if (name == dtype.name) return dtype.dtype;
     known.emplace_back(dtype.name);
   }

@@ -13,8 +13,9 @@ namespace kj {
 namespace {
 
 // In the order of DType. The format has no complex128.
-const Words safetensors_codes{"F16", "BF16", "F32", "F64",  "U8", "I8",
-                              "I16", "I32",  "I64", "BOOL", "C64"};
+const Words safetensors_codes{"F16",     "BF16",        "F32",     "F64",        "U8",  "I8",
+                              "I16",     "I32",         "I64",     "BOOL",       "C64", "",
+                              "F8_E4M3", "F8_E4M3FNUZ", "F8_E5M2", "F8_E5M2FNUZ"};
 constexpr std::uint64_t most_header_bytes = 100'000'000;
 
 nlohmann::json read_safetensors_header(std::ifstream& file, std::uint64_t file_bytes) {
@@ -54,7 +55,7 @@ Input parse_safetensor(std::ifstream& file, std::uint64_t file_bytes,
   const nlohmann::json& entry = header[name];
   const std::string code = parse_text(entry.at("dtype"), "dtype");
   const auto known = std::ranges::find(safetensors_codes, code);
-  if (known == safetensors_codes.end())
+  if (known == safetensors_codes.end() || code.empty())
     throw InvalidCase(fmt::format("its dtype '{}' is not supported", code));
   const auto dtype = static_cast<DType>(known - safetensors_codes.begin());
   const Shape shape = parse_list(entry.at("shape"), "shape");

@@ -63,16 +63,6 @@ std::string case_text(const Problem& problem, const Case& item) {
   return object.dump(-1, ' ', false, Written::error_handler_t::replace) + "\n";
 }
 
-Values values_of(const Tensor& tensor) {
-  const std::int64_t size = element_bytes(tensor.dtype);
-  auto values = std::make_shared<std::vector<std::byte>>(tensor.count() * size);
-  Shape position(tensor.rank(), 0);
-  for (std::size_t at = 0; at < values->size(); at += size, kj::advance(position, tensor.shape))
-    std::memcpy(values->data() + at, tensor.bytes() + offset_of(position, tensor.strides) * size,
-                size);
-  return values;
-}
-
 void save_tensors(const fs::path& stem, Tensors tensors) {
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     const Tensor& tensor = tensors[i];
@@ -81,7 +71,7 @@ void save_tensors(const fs::path& stem, Tensors tensors) {
                           {tensor.strides.begin(), tensor.strides.end()}};
     const Values values = values_of(tensor);
     const std::string_view bytes(reinterpret_cast<const char*>(values->data()), values->size());
-    const bool is_npy = tensor.dtype != DType::bfloat16;
+    const bool is_npy = tensor.dtype != DType::bfloat16 && !is_float8(tensor.dtype);
     const fs::path path = fmt::format("{}{}.{}", stem.string(), i, is_npy ? "npy" : "safetensors");
     prepare_to_write(path);
     write_file(path, is_npy ? npy_file(spec, bytes) : safetensors_file("tensor", spec, bytes));

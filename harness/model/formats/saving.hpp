@@ -9,10 +9,7 @@ namespace kj {
 /// One line of a case file.
 std::string case_text(const Problem& problem, const Case& item);
 
-/// The elements in row-major order, whatever the strides.
-Values values_of(const Tensor& tensor);
-
-/// STEM0.npy, STEM1.npy and so on; for bfloat16, which NumPy lacks, .safetensors.
+/// STEM0.npy, STEM1.npy and so on; for bfloat16 and float8, which NumPy lacks, .safetensors.
 void save_tensors(const fs::path& stem, Tensors tensors);
 
 /// FOLDER/PROBLEM/SOLUTION/CASE, with the names made harmless.

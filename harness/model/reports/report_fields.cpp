@@ -128,6 +128,7 @@ void result_fields(Fields& io, Result& result) {
   io.value("error_ratio", result.error_ratio, sparse);
   if (io.part("prepare_s", result.usage)) {
     io.value("prepare_s", result.usage->prepare_s);
+    io.value("compile_s", result.usage->compile_s, sparse);
     io.value("extra_memory_bytes", result.usage->extra_memory_bytes);
     io.objects("per_rank", result.usage->ranks, rank_fields, sparse);
   }

@@ -79,6 +79,7 @@ struct Usage {
   double prepare_s = 0;
   std::int64_t extra_memory_bytes = 0;
   std::vector<RankUsage> ranks{};  ///< For a distributed problem.
+  double compile_s = 0;  ///< What the first call took beyond the next, where that is much.
 };
 
 /// No two results of a report have the same.

@@ -39,6 +39,7 @@ Buffers::Window place(const TensorSpec& spec, std::int64_t start, int slots, Ali
 std::uint64_t poison_word(DType dtype, std::uint64_t random) {
   const std::int64_t bits = 8 * element_bytes(dtype) / (is_complex(dtype) ? 2 : 1);
   if (dtype == DType::boolean) return 0x0101010101010101 * (random & 1);
+  if (dtype == DType::float8_e4m3fnuz || dtype == DType::float8_e5m2fnuz) return 0x8080808080808080;
   // From the top bit down: the sign, then a quiet NaN's exponent or an integer's leading zero.
   std::uint64_t word = (random >> 2) | std::uint64_t{1} << 63;
   if (is_floating(dtype) || is_complex(dtype)) word |= std::uint64_t{0xfff8} << 48;

@@ -19,7 +19,7 @@ T load(const std::byte* element) {
 }  // namespace
 
 std::complex<double> read_number(DType dtype, const std::byte* element) {
-  return dispatch(all_types, dtype, [&]<class T>() -> std::complex<double> {
+  return dispatch(storable_types, dtype, [&]<class T>() -> std::complex<double> {
     if constexpr (is_complex(dtype_of<T>)) {
       return load<T>(element);
     } else {
@@ -61,6 +61,32 @@ void write_values(const Tensor& tensor, const std::vector<std::byte>& values) {
         to_string(tensor.strides), to_string(position), element_text(tensor.dtype, &values[at]),
         element_text(tensor.dtype, place())));
   }
+}
+
+Values values_of(const Tensor& tensor) {
+  const std::int64_t size = element_bytes(tensor.dtype);
+  auto values = std::make_shared<std::vector<std::byte>>(tensor.count() * size);
+  if (tensor.is_contiguous()) {
+    std::copy_n(tensor.bytes(), values->size(), values->data());
+    return values;
+  }
+  Shape position(tensor.rank(), 0);
+  for (std::size_t at = 0; at < values->size(); at += size, kj::advance(position, tensor.shape))
+    std::memcpy(values->data() + at, tensor.bytes() + offset_of(position, tensor.strides) * size,
+                size);
+  return values;
+}
+
+void write_number(DType dtype, std::complex<double> value, std::byte* element) {
+  dispatch(storable_types, dtype, [&]<class T>() {
+    T stored;
+    if constexpr (is_complex(dtype_of<T>)) {
+      stored = T(value);
+    } else {
+      stored = static_cast<T>(value.real());
+    }
+    std::memcpy(element, &stored, sizeof stored);
+  });
 }
 
 }  // namespace kj

@@ -19,4 +19,10 @@ std::string number_text(std::complex<double> value, bool as_complex);
 /// share an address disagree.
 void write_values(const Tensor& tensor, const std::vector<std::byte>& values);
 
+/// In row-major order.
+Values values_of(const Tensor& tensor);
+
+/// `value` must be in the range of an integer dtype.
+void write_number(DType dtype, std::complex<double> value, std::byte* element);
+
 }  // namespace kj

@@ -26,6 +26,7 @@ bool have_same_bits(const std::byte* one, const std::byte* other, std::int64_t b
 }  // namespace
 
 double error_ratio(const Expected& expected, std::complex<double> number) {
+  if (expected.rule == Expected::Rule::any) return 0;
   if (expected.rule == Expected::Rule::nan_or_infinity)
     return ratio_if(is_nan(number) || number == expected.value);
   if (is_nan(expected.value)) return ratio_if(is_nan(number));
@@ -45,6 +46,7 @@ double error_ratio(const Expected& expected, DType dtype, const std::byte* eleme
 
 std::string expected_text(const Expected& expected, DType dtype) {
   if (expected.rule == Expected::Rule::exact) return element_text(dtype, expected.bits.data());
+  if (expected.rule == Expected::Rule::any) return "any value";
   return (expected.rule == Expected::Rule::nan_or_infinity ? "nan or " : "") +
          number_text(expected.value, is_complex(dtype));
 }

@@ -6,6 +6,7 @@
 
 #include "base/system/hash.hpp"
 #include "model/tensors/elements.hpp"
+#include "model/types/verifier.hpp"
 
 namespace kj {
 
@@ -20,7 +21,27 @@ void InputMaker::use_fill(const std::string& fill) {
   }
 }
 
+// They are made once, by the case's own fills. From then on they count as given.
+void InputMaker::fix_weights(const Buffers& inputs) {
+  const std::vector<int>& numbers = task_.problem->weights;
+  if (numbers.empty()) return;
+  if (weights_.empty()) {
+    Variant* const wanted = std::exchange(current_, &variants_.at(""));
+    generate(inputs, 1, "weights");
+    current_ = wanted;
+    for (const int i : numbers) {
+      if (i < std::ssize(item().inputs)) weights_[i] = values_of(inputs.tensors(0)[i]);
+    }
+  }
+  for (const auto& [i, values] : weights_) current_->item.inputs[i].values = values;
+}
+
 void InputMaker::fill(const Buffers& inputs, int calls, const std::string& label) {
+  fix_weights(inputs);
+  generate(inputs, calls, label);
+}
+
+void InputMaker::generate(const Buffers& inputs, int calls, const std::string& label) {
   Generator& generator = current_->generator;
   if (!generator && !std::ranges::all_of(item().inputs, &Input::is_given))
     generator = task_.problem->generator(item(), secret("fixed"));
@@ -36,6 +57,12 @@ void InputMaker::fill(const Buffers& inputs, int calls, const std::string& label
     }
     if (generator) generator(content.stream(slot), tensors);
   }
+}
+
+std::int64_t InputMaker::random_seed() const {
+  const std::shared_ptr<Verifier>& verifier = task_.problem->verifier;
+  return verifier && verifier->draws_random_numbers() ? 1 + secret("random seed").below(0, 1 << 30)
+                                                      : 0;
 }
 
 Noise InputMaker::secret(const std::string& label) const {

@@ -54,6 +54,7 @@ struct Failure {
   /// The verdict is then `skipped`: a full disk, a failed fork or a kill says nothing of a
   /// solution.
   bool is_machines = false;
+  bool outlasted_compiling = false;  ///< A timeout that took minutes.
 };
 
 inline Failure machine_fault(std::string cause, std::string output = "") {

@@ -27,6 +27,8 @@ struct Settings {
   std::vector<std::string> launcher{};  ///< Empty for mpirun.
   std::shared_ptr<const Sandbox> sandbox{};
   std::string save_outputs{};  ///< A folder.
+  double compile_timeout_s =
+      300;  ///< What a Python solution gets beyond `timeout_s` on a new case.
 
   [[nodiscard]] bool has_other_hosts() const { return !hostfile.empty() || !launcher.empty(); }
   /// The same, for one process on this machine.

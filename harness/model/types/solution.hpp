@@ -47,8 +47,8 @@ struct Solution {
 
   int gpu = 0;                 ///< On a GPU: the first that it uses.
   std::string cuda_runtime{};  ///< On a GPU: the major version of the runtime that it gets.
-  /// A shipped peer that compiles at its first call on each shape. That call may take minutes, so
-  /// unless the peer is named it runs only the cases that are timed.
+  /// A peer that compiles for each shape. Unless it is named, it runs only the cases that are
+  /// timed.
   bool compiles = false;
   std::string hash{};  ///< SHA-256 of `loadable`.
   std::string source_hash{};
@@ -57,6 +57,11 @@ struct Solution {
   std::vector<KernelInfo> kernels{};
   std::optional<Failure> unusable{};  ///< Why it can run no case at all.
 };
+
+/// Names the folder in which a Python solution keeps what it compiles.
+inline constexpr const char* compile_cache_variable = "KJUDGE_COMPILE_CACHE";
+/// Set where the file is a Python problem, whose reference is the solution: "eager" or "compiled".
+inline constexpr const char* reference_variable = "KJUDGE_AS_REFERENCE";
 
 /// True if it came with kjudge.
 inline bool is_built_in(const Solution& solution) {

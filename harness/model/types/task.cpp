@@ -41,6 +41,29 @@ void validate_specs(const std::vector<TensorSpec>& specs, std::string_view role)
   }
 }
 
+std::vector<int> in_place_of(const Task& task) {
+  if (!task.problem->in_place) return {};
+  std::vector<int> inputs = task.problem->in_place(task.item);
+  if (std::ranges::all_of(inputs, [](int input) { return input < 0; })) return {};
+  if (inputs.size() != task.outputs.size() || task.problem->distribution)
+    throw InvalidCase("`in_place` must have an entry for each output, and is not for ranks");
+  for (std::size_t output = 0; output < inputs.size(); ++output) {
+    const int input = inputs[output];
+    if (input < 0) continue;
+    const auto layout_of = [](const TensorSpec& spec) {
+      return std::tie(spec.dtype, spec.shape, spec.strides);
+    };
+    if (input >= std::ssize(task.item.inputs) ||
+        layout_of(task.item.inputs[input].spec) != layout_of(task.outputs[output]))
+      throw InvalidCase(
+          fmt::format("output {} differs from input {}, which it updates in place", output, input));
+    if (!is_dense(task.outputs[output]))
+      throw InvalidCase(fmt::format(
+          "input {} is updated in place, so its strides must leave no gap or overlap", input));
+  }
+  return inputs;
+}
+
 bool has_timed_distribution(const Task& task) {
   const Words& fills = task.problem->fills;
   return task.is_timed() && std::ranges::all_of(task.item.inputs, [&](const Input& input) {
@@ -156,6 +179,14 @@ Shape stride_order(const TensorSpec& spec) {
   return order;
 }
 
+bool is_dense(const TensorSpec& spec) {
+  const TensorSpec dense = permuted(spec.dtype, spec.shape, stride_order(spec));
+  for (std::size_t d = 0; d < spec.rank(); ++d) {
+    if (spec.shape[d] > 1 && spec.strides[d] != dense.strides[d]) return spec.count() == 0;
+  }
+  return true;
+}
+
 void number_repeated_names(std::vector<Task>& tasks) {
   std::set<std::pair<const Problem*, std::string>> names;
   std::map<std::pair<const Problem*, std::string>, int> last_numbers;
@@ -186,6 +217,7 @@ Task make_task(const Problem& problem, Case item) {
   if (problem.resolve) problem.resolve(task.item);
   task.outputs = problem.outputs(task.item);
   validate_specs(task.outputs, "output");
+  task.in_place = in_place_of(task);
   task.hash = hash_of(problem, task.item);
   return task;
 }

@@ -46,6 +46,8 @@ struct Task {
 
   Attrs stated_attrs{};  ///< Without the defaults and what the problem derives.
 
+  std::vector<int> in_place{};  ///< See Problem. Empty if no output is.
+
   /// `run` times benchmarks and the user's own cases.
   [[nodiscard]] bool is_timed() const {
     return kind == CaseKind::benchmark || kind == CaseKind::file;
@@ -73,6 +75,9 @@ void validate_spec(const TensorSpec& spec);
 
 /// The dimensions by falling stride, as `permuted` takes them.
 Shape stride_order(const TensorSpec& spec);
+
+/// Without gaps or overlap, in any order of dimensions.
+bool is_dense(const TensorSpec& spec);
 
 /// A name that a problem's earlier task has gets "#2", and so on.
 void number_repeated_names(std::vector<Task>& tasks);

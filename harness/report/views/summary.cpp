@@ -213,6 +213,13 @@ Words note_lines(const ResultGroup& results) {
         cases.size() > 2 ? counted(std::ssize(cases), "case") : join(cases, " and ");
     lines.push_back(fmt::format("{} on {}: {}", key.first, where, key.second));
   }
+  for (const ResultGroup& own : group_by(results, &Result::solution)) {
+    double compile_s = 0;
+    for (const Result* result : own) compile_s += result->usage ? result->usage->compile_s : 0;
+    if (compile_s > 0)
+      lines.push_back(fmt::format("{} spent {} compiling in its first calls, which is in no time",
+                                  own[0]->solution, seconds_text(compile_s)));
+  }
   return lines;
 }
 

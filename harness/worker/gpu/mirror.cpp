@@ -53,6 +53,10 @@ Mirror::Mirror(std::span<kj_call> calls, const Setup& setup, std::span<const int
   for (const Copy& output : outputs_) limit_access(output.data, output.host.size(), true);
   pin_on_host(inputs_, inputs_per_call_, false);
   pin_on_host(outputs_, outputs_per_call_, true);
+  // For kj_prepare.
+  for (const Copy& input : std::span(inputs_).first(inputs_per_call_)) {
+    if (calls[0].is_weight[input.index] != 0) upload(input.data, input.host);
+  }
 }
 
 void Mirror::place(std::span<Copy* const> copies) {

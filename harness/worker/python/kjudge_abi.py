@@ -6,6 +6,7 @@ from enum import IntEnum
 
 CPU, CUDA = 1, 2
 ATTR_INTS, ATTR_REAL, ATTR_TEXT = range(3)
+_FLOAT8 = {10: "e4m3fn", 11: "e4m3fnuz", 12: "e5m2", 13: "e5m2fnuz"}
 _KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 
 
@@ -44,6 +45,8 @@ class Tensor(ctypes.Structure):
     @property
     def dtype(self) -> str:
         """The name that NumPy and PyTorch share."""
+        if self.code in _FLOAT8:
+            return f"float8_{_FLOAT8[self.code]}"
         return f"{_KINDS[self.code]}{self.bits}" if self.code in _KINDS else "bool"
 
     @property
@@ -94,6 +97,8 @@ class Call(ctypes.Structure):
         ("state", c_void_p),
         ("message", c_void_p),
         ("message_size", c_int64),
+        ("is_weight", POINTER(ctypes.c_uint8)),
+        ("random_seed", c_int64),
     )
 
 
@@ -111,4 +116,5 @@ class Runner(ctypes.Structure):
         ("run", Run),
         ("release", Release),
         ("warm_up", WarmUp),
+        ("forget", Release),
     )

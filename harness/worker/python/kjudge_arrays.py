@@ -63,8 +63,8 @@ class NumpyArrays:
         self._numpy: Any = importlib.import_module("numpy")
 
     def wrap(self, tensor: Tensor) -> Any:
-        if tensor.dtype == "bfloat16":
-            raise RefusalError(Status.UNSUPPORTED, "NumPy has no bfloat16")
+        if tensor.dtype.startswith(("bfloat16", "float8")):
+            raise RefusalError(Status.UNSUPPORTED, f"NumPy has no {tensor.dtype}")
         if tensor.span_bytes == 0:
             return self._numpy.empty(tensor.shape, tensor.dtype)
         strides = [stride * tensor.element_bytes for stride in tensor.strides]

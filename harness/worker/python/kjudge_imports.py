@@ -30,7 +30,8 @@ def _is_kernel_file(origin: str) -> bool:
     """A solution called triton.py does not mean to stand in for Triton."""
     text = b"\n" + Path(origin).read_bytes()
     return not origin.endswith("__init__.py") and any(
-        start in text for start in (b"\ndef solution(", b"\nsolution =", b"\ndef reference(")
+        start in text
+        for start in (b"\ndef solution(", b"\nsolution =", b"\ndef reference(", b"\nreference =")
     )
 
 
@@ -73,11 +74,14 @@ class OwnCopyFinder:
 
 def _log_reads(folder: str) -> None:
     log = os.open(f"{folder}/python-{os.getpid()}", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    compile_cache = os.environ.get("KJUDGE_COMPILE_CACHE", folder)
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or isinstance(arguments[0], int) or arguments[2] & os.O_WRONLY:
             return
         path = os.path.abspath(os.fsdecode(arguments[0]))
+        if path.startswith(compile_cache):
+            return
         if _is_installed(Path(path)) or not _is_pythons_or_ours(Path(path).resolve()):
             os.write(log, os.fsencode(path) + b"\0")
 

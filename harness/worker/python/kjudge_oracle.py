@@ -3,8 +3,8 @@
 Usage, by the judge alone: kjudge_oracle.py PROBLEM_FILE
 """
 
+import contextlib
 import importlib
-import inspect
 import json
 import math
 import mmap
@@ -12,26 +12,22 @@ import os
 import socket
 import sys
 import traceback
+import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
-from kjudge_solution import import_file
+from kjudge_bounds import Answer, Call, Derivation, Deriver, is_out_of_memory
+from kjudge_library import Json, call_by_name, dtype_name, is_inexact, seed_libraries
+from kjudge_noise import FORMATS
+from kjudge_problem import ATTR_KINDS, Case, Problem
+from kjudge_statement import docstring, statement
+from kjudge_survey import Survey
 
 CHANNEL, MEMORY = 3, 4
-ATTR_KINDS = (bool, int, tuple, float, str)  # In the order of kj::AttrKind.
-Json = dict[str, Any]
-
-
-def _wide(dtype: str) -> str:
-    return "complex128" if "complex" in dtype else "float64" if "float" in dtype else dtype
-
-
-def _dtype_name(dtype: object) -> str:
-    return getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
-
-
-def _several(result: Any) -> list[Any]:
-    return list(result) if isinstance(result, (tuple, list)) else [result]
+DERIVED_BOUNDS, TOLERANCES, FUNCTION = range(3)  # kj::Verifier::Method
+# No fixed tolerance suits these as well as values near 1.
+_RESCALED_FILLS = {"huge", "offset", "ends", "tiny"}
+_EXTREME_FILLS = _RESCALED_FILLS | {"large", "rare_large"}
 
 
 def _plain(value: Any) -> Any:
@@ -42,161 +38,219 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
-    return value if value is None or isinstance(value, (int, float, str)) else _dtype_name(value)
+    return value if value is None or isinstance(value, (int, float, str)) else dtype_name(value)
 
 
-class Problem:
+class Oracle:
+    """Each public method answers the request of that name. See python_reference.cpp."""
+
     def __init__(self, path: Path) -> None:
-        self._module = module = import_file(path)
-        for name in ("reference", "CASES", "TOLERANCES"):
-            if not getattr(module, name, None):
-                raise ValueError(f"a problem must define {name}")
-        self._uses_torch = "torch" in sys.modules and getattr(module, "ARRAYS", "") != "numpy"
-        self._arrays: Any = importlib.import_module("torch" if self._uses_torch else "numpy")
-        self._cases = [self._case(case) for case in module.CASES]
-        self._attrs = self._find_attrs()
-
-    @staticmethod
-    def _case(case: Any) -> Json:
-        """An input may be a bare shape, and a case a bare list of inputs."""
-        whole = dict(case) if isinstance(case, dict) else {"inputs": case}
-        whole["inputs"] = [
-            {"dtype": "float32", **(tensor if isinstance(tensor, dict) else {"shape": tensor})}
-            for tensor in whole.get("inputs", [])
-        ]
-        shapes = ("x".join(map(str, tensor.get("shape", []))) for tensor in whole["inputs"])
-        attrs = (f"{key}{value}" for key, value in whole.get("attrs", {}).items())
-        return {"name": "-".join([*shapes, *attrs]), **whole}
-
-    def _find_attrs(self) -> dict[str, tuple[type, Any]]:
-        """The parameters after the tensors, whose kinds are those of their values."""
-        parameters = list(inspect.signature(self._module.reference).parameters.values())
-        tensors = max(len(case["inputs"]) for case in self._cases)
-        attrs = {}
-        for place, one in enumerate(parameters):
-            is_tensor = place < tensors and one.kind is not one.KEYWORD_ONLY
-            if is_tensor or one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
-                continue
-            default = None if one.default is one.empty else one.default
-            values = [default, *(case.get("attrs", {}).get(one.name) for case in self._cases)]
-            kinds = {tuple if isinstance(v, list) else type(v) for v in values if v is not None}
-            if kinds == {int, float}:
-                kinds = {float}
-            if len(kinds) > 1 or not kinds <= set(ATTR_KINDS):
-                raise ValueError(f"{one.name} must be one of bool, int, tuple, float and str")
-            if kinds:
-                attrs[one.name] = (kinds.pop(), default)
-        return attrs
+        self._path = path
+        self._problem = problem = Problem(path)
+        self._library = problem.library
+        self._survey = Survey(problem)
+        self._deriver = Deriver(self._library)
 
     def describe(self, _request: Json) -> Json:
-        statement = inspect.getdoc(self._module) or inspect.getdoc(self._module.reference) or ""
-        tolerances = {
-            _dtype_name(dtype): [float(rtol), float(atol)]
-            for dtype, (rtol, atol) in self._module.TOLERANCES.items()
-        }
-        if not all(0 <= value < math.inf for pair in tolerances.values() for value in pair):
-            raise ValueError("TOLERANCES must be finite, and not negative")
+        problem = self._problem
+        has_verify = hasattr(problem.module, "verify")
+        declarations = problem.declarations
         return {
-            "statement": statement,
-            "summary": statement.partition("\n")[0],
+            "statement": statement(problem),
+            "summary": docstring(problem).partition("\n")[0],
             "attrs": [
                 {"name": name, "kind": ATTR_KINDS.index(kind), "default": _plain(default)}
-                for name, (kind, default) in self._attrs.items()
+                for name, (kind, default) in problem.attrs.items()
             ],
-            "cases": _plain(self._cases),
-            "fills": [*map(str, getattr(self._module, "FILLS", ()))]
-            or ["normal", "ties", "sparse"],
-            "tolerances": tolerances,
-            "adjusts": hasattr(self._module, "adjust"),
+            "cases": _plain(problem.cases),
+            "fills": [*map(str, getattr(problem.module, "FILLS", ()))],
+            "tolerances": problem.tolerances,
+            "method": FUNCTION
+            if has_verify
+            else TOLERANCES
+            if problem.tolerances
+            else DERIVED_BOUNDS,
+            "adjusts": hasattr(problem.module, "adjust")
+            or any(one.sets_values for one in declarations.values()),
+            "weights": [place for place, one in declarations.items() if one.weight],
+            "compiles": self._library.is_torch,
+            "random": self._survey.draws_random_numbers,
+            "flaw": self._survey.flaw,
         }
 
-    def _call(self, function: Any, inputs: list[Any], request: Json) -> list[Any]:
-        parameters = inspect.signature(function).parameters
-        takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
-        attrs = {
-            name: self._attrs[name][0](value)
-            for name, value in request["attrs"].items()
-            if takes_any or name in parameters
-        }
-        return _several(function(*inputs, **attrs))
+    def _case(self, request: Json) -> Case:
+        return Case(request["inputs"], self._problem.typed_attrs(request["attrs"]))
+
+    def _views(self, places: list[Json]) -> list[Any]:
+        memory = mmap.mmap(MEMORY, 0)
+        return [self._library.view(memory, place) for place in places]
 
     def outputs(self, request: Json) -> Json:
-        def on(**where: str) -> list[Any]:
-            inputs = [
-                self._arrays.ones(one["shape"], dtype=self._dtype(one["dtype"]), **where)
-                for one in request["inputs"]
-            ]
-            if not where and hasattr(self._module, "adjust"):
-                inputs = self._call(self._module.adjust, inputs, request)
-            return self._call(self._module.reference, inputs, request)
+        problem, case = self._problem, self._case(request)
 
-        try:
-            results = on(device="meta") if self._uses_torch else on()
-        except Exception:  # Not every operation runs without data.
-            results = on()
-        return {"outputs": [{"dtype": _dtype_name(r.dtype), "shape": r.shape} for r in results]}
+        def described(inputs: list[Any]) -> Json:
+            results = problem.outputs(inputs, case.attrs)
+            if not results:
+                raise ValueError("it returns nothing, and writes to no input")
+            written = {id(inputs[place]): place for place in problem.mutated if place < len(inputs)}
+            return {
+                "outputs": [{"dtype": dtype_name(r.dtype), "shape": r.shape} for r in results],
+                "in_place": [written.pop(id(result), -1) for result in results],
+            }
 
-    def _dtype(self, name: str) -> Any:
-        return getattr(self._arrays, name) if self._uses_torch else self._arrays.dtype(name)
+        return problem.try_out(case, described)  # type: ignore[no-any-return]
 
-    def _view(self, memory: mmap.mmap, place: Json, dtype_name: str) -> Any:
-        dtype, shape = self._dtype(dtype_name), place["shape"]
-        if 0 in shape:
-            return self._arrays.zeros(shape, dtype=dtype)
-        size = self._arrays.zeros(1, dtype=dtype).itemsize
-        strides = place.get("strides") or [math.prod(shape[d + 1 :]) for d in range(len(shape))]
-        if not self._uses_torch:
-            return self._arrays.ndarray(
-                shape, dtype, memory, place["at"], [s * size for s in strides]
-            )
-        count = place.get("bytes", math.prod(shape) * size) // size
-        flat = self._arrays.frombuffer(memory, dtype=dtype, count=count, offset=place["at"])
-        return flat.as_strided(shape, strides)
+    def sizes(self, request: Json) -> Json:
+        found = self._problem.match(self._case(request))
+        return {"sizes": found and [found[1][name] for name in found[0].free]}
 
-    def _widened(self, memory: mmap.mmap, place: Json) -> Any:
-        view, dtype = self._view(memory, place, place["dtype"]), self._dtype(_wide(place["dtype"]))
-        return view.to(dtype, copy=True) if self._uses_torch else view.astype(dtype)
+    def shapes(self, request: Json) -> Json:
+        problem, case = self._problem, self._case(request)
+        found = problem.match(case)
+        assert found is not None
+        resized = case.resized(found[0].shapes_near(request["sizes"]))
+        return {"shapes": Case(resized.inputs + problem.gradient_inputs(resized), {}).shapes}
 
-    def _store(self, views: list[Any], results: list[Any]) -> None:
-        if [tuple(view.shape) for view in views] != [tuple(result.shape) for result in results]:
-            raise ValueError("the shapes that it returns must not depend on the values")
-        for view, result in zip(views, results):
-            view[...] = result.detach() if self._uses_torch else result
+    def operations(self, request: Json) -> Json:
+        if not self._library.is_torch:
+            return {"operations": 0}
+        problem, case = self._problem, self._case(request)
+        count = importlib.import_module("kjudge_dispatch").count_operations
+        found = problem.try_out(case, lambda x: count(lambda: problem.outputs(x, case.attrs)))
+        return {"operations": found}
 
     def adjust(self, request: Json) -> Json:
-        memory = mmap.mmap(MEMORY, 0)
-        inputs = [self._widened(memory, place) for place in request["inputs"]]
-        views = [self._view(memory, place, place["dtype"]) for place in request["inputs"]]
-        self._store(views, self._call(self._module.adjust, inputs, request))
+        seed_libraries(request["seed"])
+        fills = [one["fill"] for one in request["inputs"]]
+        self._problem.adjust(self._case(request), self._views(request["inputs"]), fills)
         return {}
 
+    def _call(self, request: Json, dtypes: list[str], device: Optional[str] = None) -> Call:
+        problem, attrs = self._problem, self._case(request).attrs
+        views = self._views(request["inputs"])
+        if device:
+            views = [view.to(device) for view in views]
+
+        def inputs() -> list[Any]:
+            if self._survey.draws_random_numbers:
+                seed_libraries(0)
+            return [
+                self._library.cast(view, dtype_name(view.dtype))
+                if place in problem.mutated
+                else view
+                for place, view in enumerate(views)
+            ]
+
+        return Call(
+            lambda tensors: problem.outputs(tensors, attrs),
+            inputs,
+            dtypes,
+            request.get("precision", ""),
+            any(one["fill"] in _EXTREME_FILLS for one in request["inputs"]),
+        )
+
+    def domain(self, request: Json) -> Json:
+        xp = self._library.xp
+        try:
+            derivation = Derivation(self._library, self._call(request, []))
+        except Exception:
+            return {"inside": False}
+        # Small matrices of few values are often singular.
+        is_coarse = any(one["fill"] in ("ties", "sparse") for one in request["inputs"])
+        numbers = [one for one in derivation.values if is_inexact(dtype_name(one.dtype))]
+        is_defined = all(
+            xp.isfinite(one).any() and 2 * xp.isnan(one).sum() < self._library.count(one)
+            for one in numbers
+            if self._library.count(one)
+        )
+        return {"inside": bool(is_defined and not (is_coarse and derivation.noise.has_factorised))}
+
+    def _answers(self, request: Json, call: Call) -> tuple[list[Answer], bool]:
+        tolerances = self._problem.tolerances
+        if tolerances and not any(one["fill"] in _RESCALED_FILLS for one in request["inputs"]):
+            results = call.function(list(map(self._library.widened, call.inputs())))
+            return [Answer(self._library.as_array(result), None) for result in results], False
+        case = json.dumps(
+            [request["attrs"], [one["shape"] for one in request["inputs"]], call.precision]
+        )
+        answers, is_rough = self._deriver.derive(case, call, request["thorough"])
+        for place, (dtype, (value, bound)) in enumerate(zip(call.output_dtypes, answers)):
+            if bound is not None and dtype in tolerances and dtype in FORMATS:
+                # As if the arithmetic were as coarse as the tolerances are.
+                coarseness = max(tolerances[dtype]) / (16 * FORMATS[dtype].roundoff)
+                answers[place] = Answer(value, bound * max(coarseness, 1))
+        return answers, is_rough
+
+    def _answer_on(self, request: Json, device: Optional[str]) -> Json:
+        with self._library.xp.device(device) if device else contextlib.nullcontext():
+            answers, is_rough = self._answers(
+                request, self._call(request, request["dtypes"], device)
+            )
+        views = zip(self._views(request["outputs"]), self._views(request["bounds"]))
+        if len(answers) != len(request["outputs"]):
+            raise ValueError("the number of its outputs must not depend on values")
+        for (value, bound), answer in zip(views, answers):
+            self._library.store(value, answer.value)
+            if answer.bound is not None:
+                self._library.store(bound, self._library.as_array(answer.bound))
+        return {"bounded": [answer.bound is not None for answer in answers], "rough": is_rough}
+
     def reference(self, request: Json) -> Json:
-        memory = mmap.mmap(MEMORY, 0)
-        inputs = [self._widened(memory, place) for place in request["inputs"]]
-        views = [self._view(memory, place, _wide(place["dtype"])) for place in request["outputs"]]
-        self._store(views, self._call(self._module.reference, inputs, request))
-        return {}
+        if request["gpu"] and self._library.is_torch and self._library.xp.cuda.is_available():
+            # The function may hold tensors on the CPU, or the GPU may be full.
+            try:
+                with contextlib.suppress(RuntimeError, TypeError):
+                    return self._answer_on(request, "cuda")
+            finally:
+                self._library.leave_gpu()
+        return self._answer_on(request, None)
+
+    def verify(self, request: Json) -> Json:
+        inputs, outputs = self._views(request["inputs"]), self._views(request["outputs"])
+        attrs = self._case(request).attrs
+        seed_libraries(request["seed"])
+        try:
+            said = call_by_name(self._problem.module.verify, tuple(inputs), tuple(outputs), **attrs)
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise
+            return {"objection": f"verify rejects the outputs: {_explained(error, self._path)}"}
+        if isinstance(said, str) and said:
+            return {"objection": f"verify rejects the outputs: {said}"}
+        is_right = (
+            said in (None, "")
+            if isinstance(said, (str, type(None)))
+            else self._library.as_array(said).all()
+        )
+        return {"objection": None if is_right else "verify rejects the outputs"}
 
 
 def _explained(error: BaseException, path: Path) -> str:
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+    lines = [
+        frame.lineno
+        for one in (error, error.__cause__)
+        for frame in traceback.extract_tb(one.__traceback__ if one else None)
+        if frame.filename == str(path)
+    ]
     line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
     cause = str(error).partition("\n")[0]
     return f"{path}{f':{line}' if line else ''}: {type(error).__name__}: {cause}"
 
 
 def main(path: Path) -> None:
-    problem = None
+    warnings.simplefilter("ignore")
+    oracle = None
     with socket.socket(fileno=CHANNEL).makefile("rw") as channel:
         for line in iter(channel.readline, ""):
             request = json.loads(line)
             try:
-                problem = problem or Problem(path)
-                reply = json.dumps(getattr(problem, request["step"])(request))
+                oracle = oracle or Oracle(path)
+                reply = json.dumps(getattr(oracle, request["step"])(request))
             except ModuleNotFoundError as error:
                 reply = json.dumps({"missing": f"{error} ({os.environ['KJUDGE_ADVICE']})"})
             except Exception as error:
-                kind = "broken" if request["step"] == "describe" else "invalid"
+                kind = "memory" if is_out_of_memory(error) else "invalid"
+                kind = "broken" if request["step"] == "describe" else kind
                 reply = json.dumps({kind: _explained(error, path)})
             print(reply, file=channel, flush=True)
 

@@ -12,8 +12,11 @@ from typing import Any
 
 from kjudge_abi import ATTR_REAL, ATTR_TEXT, Attr, Call, RefusalError, Status
 from kjudge_arrays import Arrays, arrays_named, contiguous
+from kjudge_compile import compiled
 from kjudge_cuda import CudaArrays
+from kjudge_definition import Definition, ReferenceSolution
 from kjudge_imports import prepare_imports
+from kjudge_library import call_by_name, seed_libraries
 
 
 def import_file(path: Path) -> ModuleType:
@@ -39,20 +42,31 @@ def _attr_value(attr: Attr) -> Any:
     return bool(values[0]) if name in os.environ["KJUDGE_FLAG_ATTRS"].split() else values[0]
 
 
+def _attrs(call: Call) -> dict[str, Any]:
+    return {attr.name.decode(): _attr_value(attr) for attr in call.attrs[: call.attr_count]}
+
+
+def _in_place_outputs(call: Call) -> set[int]:
+    inputs = {(tensor.data, tensor.shape) for tensor in call.inputs[: call.input_count]}
+    outputs = call.outputs[: call.output_count]
+    return {i for i, tensor in enumerate(outputs) if (tensor.data, tensor.shape) in inputs}
+
+
 class Solution:
     def __init__(self, path: Path) -> None:
         self.module = import_file(path)
         function = getattr(self.module, "solution", None)
-        is_baseline = "KJUDGE_AS_BASELINE" in os.environ  # The file is a problem.
-        if is_baseline:
-            function = self.module.reference
-        if not callable(function):
+        role = os.environ.get("KJUDGE_AS_REFERENCE")  # The file is a problem.
+        if role:
+            function = ReferenceSolution(Definition(vars(self.module)))
+        self.returns_views = isinstance(function, ReferenceSolution)
+        if isinstance(function, ReferenceSolution):
+            self._parameters, function = function.parameters, function.function
+        elif callable(function):
+            self._parameters = inspect.signature(getattr(function, "forward", function)).parameters
+        else:
             raise RefusalError(Status.NOT_A_SOLUTION, "it does not define a function `solution`")
-        self.function = (
-            (lambda *tensors, **attrs: contiguous(function(*tensors, **attrs)))
-            if is_baseline
-            else function
-        )
+        self.function = compiled(function, is_whole=False) if role == "compiled" else function
         # Unless it says otherwise, a file that imports NumPy alone means NumPy.
         imports_numpy_alone = "numpy" in sys.modules and "torch" not in sys.modules
         default = "numpy" if imports_numpy_alone else "torch"
@@ -61,12 +75,22 @@ class Solution:
             if getattr(self.module, "DEVICE", "cpu") == "cuda"
             else arrays_named(getattr(self.module, "ARRAYS", default))
         )
-        self._parameters = inspect.signature(function).parameters
-        self.takes_out = "out" in self._parameters
+        self.takes_out = "out" in self._parameters and not self.returns_views
+        self._takes_state = "state" in self._parameters and hasattr(self.module, "prepare")
+
+    def prepared(self, call: Call, keywords: dict[str, Any]) -> dict[str, Any]:
+        """The keywords, with what `prepare` makes of the weights if the function takes `state`."""
+        if not self._takes_state or self.returns_views:
+            return keywords
+        weights = [
+            self.arrays.wrap(call.inputs[i]) if call.is_weight[i] else None
+            for i in range(call.input_count)
+        ]
+        return keywords | {"state": call_by_name(self.module.prepare, *weights, **_attrs(call))}
 
     def keywords(self, call: Call) -> dict[str, Any]:
         """The attrs that the function accepts. An unset one that it requires is None."""
-        given = {attr.name.decode(): _attr_value(attr) for attr in call.attrs[: call.attr_count]}
+        given = _attrs(call)
         for name in os.environ["KJUDGE_ATTRS"].split():
             if (
                 name in self._parameters
@@ -88,7 +112,13 @@ class Case:
         if isinstance(self._arrays, CudaArrays):
             self._arrays.use_stream(calls[0])
             self._devices = [t.device_id for t in calls[0].outputs[: calls[0].output_count]]
-        keywords = solution.keywords(calls[0])
+        keywords = solution.prepared(calls[0], solution.keywords(calls[0]))
+        self._returns_views, self._random_seed = solution.returns_views, calls[0].random_seed
+        self._in_place = _in_place_outputs(calls[0])
+        # Outputs that were updated in place need not be returned, if no other comes after them.
+        self._least_returned = (
+            max(set(range(calls[0].output_count)) - self._in_place, default=-1) + 1
+        )
         self._slots: list[tuple[list[Any], dict[str, Any]]] = []
         for call in calls:
             inputs = [self._arrays.wrap(tensor) for tensor in call.inputs[: call.input_count]]
@@ -107,16 +137,20 @@ class Case:
             if slot == first:
                 self._results.clear()
             inputs, keywords = self._slots[slot]
+            if self._random_seed:
+                seed_libraries(self._random_seed)
             result = self._function(*inputs, **keywords)
-            if result is None and "out" in keywords:
+            if result is None and ("out" in keywords or self._least_returned == 0):
                 continue
             values = result if isinstance(result, (tuple, list)) else (result,)
-            if len(values) != len(self._wanted):
+            if not self._least_returned <= len(values) <= len(self._wanted):
                 raise _wrong(f"it returned {len(values)} tensors, not {len(self._wanted)}")
             for index, value in enumerate(values):
-                array = self._checked(index, value)
+                if index in self._in_place:
+                    continue
+                array = self._checked(index, contiguous(value) if self._returns_views else value)
                 self._results.append(array)
-                self._returned[slot * len(values) + index] = self._arrays.address(array)
+                self._returned[slot * len(self._wanted) + index] = self._arrays.address(array)
 
     def _checked(self, index: int, value: Any) -> Any:
         array = self._arrays.as_array(value)

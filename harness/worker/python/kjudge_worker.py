@@ -16,6 +16,7 @@ from typing import Any
 
 import kjudge_abi as abi
 from kjudge_abi import RefusalError, Status
+from kjudge_caches import forget_shapes, keep_compiling, use_compile_cache
 from kjudge_solution import Case, Solution
 
 
@@ -111,6 +112,7 @@ class Worker:
     def prepare(self, calls: Any, count: int, returned: Any) -> int:
         self._message = (calls[0].message, calls[0].message_size)
         try:
+            keep_compiling()
             self._case = Case(self._solution, calls[:count], returned)
         except BaseException as error:
             return self._refuse(error)
@@ -137,6 +139,7 @@ class Worker:
 def main(library: str) -> None:
     if "KJUDGE_MOVE_BY_COPY" in os.environ:
         importlib.import_module("kjudge_moves").move_by_copy()
+    use_compile_cache(Path(os.environ["KJUDGE_COMPILE_CACHE"]))
     worker = Worker()
     runner = abi.Runner(
         abi.Load(worker.load),
@@ -144,6 +147,7 @@ def main(library: str) -> None:
         abi.Run(worker.run),
         abi.Release(worker.release),
         abi.WarmUp(worker.warm_up),
+        abi.Release(forget_shapes),
     )
     ctypes.CDLL(library).kj_serve(ctypes.byref(runner))
 

@@ -1,9 +1,8 @@
-// Problems of the user's own, in C++ and in Python.
+// Problems of the user's own in C++, and the project file.
 #include "catalog/problems/project.hpp"
 
 #include "base/system/text.hpp"
 #include "support/fixtures.hpp"
-#include "support/schema.hpp"
 
 namespace kj::test {
 namespace {
@@ -68,67 +67,18 @@ TEST(Project, BadOnesAreRefusedWithTheirCause) {
   }
 }
 
-TEST(PythonProblem, ANewOneIsJudgedAndTimedAgainstItsOwnFunction) {
-  SKIP_WITHOUT("torch");
-  ASSERT_EQ(
-      shell("kjudge new --problem squares --language python && kjudge new squares --output mine.py")
-          .status,
-      0);
-  write("half.py",
-        "import torch\ndef solution(x, dim):\n    return (x.half().float() ** "
-        "2).sum(dim).contiguous()\n");
-  const Ran ran = kjudge({"run", "--solution", "mine.py", "--solution", "half.py", "--filter",
-                          "normal|transposed|-is-17|random-1|dim0$", "--threads", "1", "--workers",
-                          "2", "--rounds", "1"});
-  EXPECT_EQ(ran.count("pass", "mine"), std::ssize(ran.results("mine"))) << ran;
-  EXPECT_EQ(ran.results("mine").back()["speedup/over"].text(), "baseline");
-  EXPECT_GT(ran.count("wrong_answer", "half"), 0);
-  const Ran widened = kjudge(
-      {"check", "--solution", "half.py", "--filter", "normal|-is-17", "--precision", "fp16"});
-  EXPECT_TRUE(widened.all_pass()) << widened;
-  EXPECT_EQ(widened.report["precision"].text(), "fp16");
-  EXPECT_EQ(schema_errors(widened.report), "");
-}
-
-const std::string numpy_problem = R"("""The logarithm less a shift, and where it is largest."""
-import numpy as np
-TOLERANCES = {np.float32: (1e-6, 1e-6)}
-CASES = [{"name": "one", "inputs": [(40, 50)], "attrs": {"shift": 2}}]
-def adjust(x):
-    return np.abs(x) + 1
-def reference(x, shift=0.5):
-    return np.log(x) - shift, np.argmax(x, 1)
-)";
-
-TEST(PythonProblem, ItMayUseNumpyAdjustItsInputsAndHaveSeveralOutputs) {
-  SKIP_WITHOUT("numpy");
-  write("logs.py", numpy_problem);
-  const Ran ran = kjudge({"check", "--problems-dir", ".", "--random-cases", "10"});
-  EXPECT_TRUE(ran.all_pass()) << ran;
-  EXPECT_CONTAINS(kjudge({"describe", "logs", "--problems-dir", "logs.py"}).out,
-                  "- float32: rtol 1e-06, atol 1e-06");
-  // The reference is beyond the reach of a solution that patches the library.
-  write("patch.py",
-        "import numpy as np\nnp.log = np.sqrt\ndef solution(x, shift):\n    return "
-        "np.ascontiguousarray(np.log(x) - shift), np.argmax(x, 1)\n");
-  EXPECT_EQ(kjudge({"check", "logs", "--problems-dir", ".", "--solution", "patch.py", "--filter",
-                    "^one$"})
-                .first("verdict"),
-            "wrong_answer");
-}
-
-TEST(PythonProblem, ABadOneIsRefusedWithItsLine) {
-  SKIP_WITHOUT("numpy");
-  const std::vector<std::pair<std::string, std::string>> refusals{
-      {"1 / 0\n", "logs.py:9: ZeroDivisionError"},
-      {"TOLERANCES = {}\n", "must define TOLERANCES"},
-      {"TOLERANCES = {'float64': (0, 0)}\n", "no entry for an output of float32"},
-      {"CASES = [[(40,)]]\n", "CASES[0]: "},
-      {"FILLS = ['nromal']\n", "did you mean 'normal'"}};
-  for (const auto& [more, cause] : refusals) {
-    write("logs.py", numpy_problem + more);
-    EXPECT_TRUE(is_refused(kjudge({"check", "--problems-dir", "."}), cause));
-  }
+TEST(Project, AWrongBaselineIsTheProblemsFault) {
+  ASSERT_EQ(shell("kjudge new --problem squares && kjudge new squares --output mine.cpp && sed -i "
+                  "'s/j < x.size(1)/j + 1 < x.size(1)/' squares/solutions/baseline.cpp")
+                .status,
+            0);
+  const Ran ran = kjudge({"check", "--solution", "mine.cpp"});
+  EXPECT_EQ(ran.status, 2) << ran;
+  EXPECT_CONTAINS(ran.err,
+                  "the problem squares is at fault, so no solution was judged: its own baseline "
+                  "gets wrong_answer");
+  EXPECT_TRUE(ran.results().empty());
+  EXPECT_EQ(kjudge({"check", "--solution", "baseline", "--filter", "normal"}).status, 1);
 }
 
 TEST(Precision, WidensBoundsButNotWhatIsExact) {

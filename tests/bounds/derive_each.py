@@ -1,0 +1,70 @@
+"""In one process: each function's bounds hold its eager result, and do not hold zeros.
+
+Usage: derive_each.py FOLDER_OF_THE_ORACLE
+"""
+
+import sys
+from pathlib import Path
+
+import torch
+
+FUNCTIONS = Path(__file__).parent / "functions"
+sys.path.append(sys.argv[1])
+
+from kjudge_bounds import Call, Derivation  # noqa: E402
+from kjudge_library import Library, dtype_name  # noqa: E402
+from kjudge_problem import Case, Problem  # noqa: E402
+from kjudge_survey import Survey  # noqa: E402
+
+LIBRARY = Library(is_torch=True)
+
+
+def check(name, function, inputs):
+    def copies():
+        return [one.clone() for one in inputs]
+
+    eager = function(copies())
+    call = Call(function, copies, [dtype_name(one.dtype) for one in eager])
+    for got, (value, bound) in zip(eager, Derivation(LIBRARY, call).thorough(), strict=True):
+        bound = 0 if bound is None else bound
+        assert (abs(LIBRARY.widened(got.detach()) - value) <= bound).all(), name
+        assert (abs(value) > 4 * bound).any(), name
+
+
+def check_problem(path):
+    problem = Problem(path)
+    assert Survey(problem).flaw is None
+    case = Case(problem.cases[0]["inputs"], problem.examples[0].attrs)
+    torch.manual_seed(1)
+    inputs = [torch.randn(one["shape"]).to(LIBRARY.dtype(one["dtype"])) for one in case.inputs]
+    problem.adjust(case, inputs, ["normal"] * len(inputs))
+    check(path.stem, lambda tensors: problem.outputs(tensors, case.attrs), inputs)
+
+
+def partly_written(x):
+    out = x.clone()
+    out[:, ::2].mul_(0.3)
+    return torch.exp(out, out=torch.empty(0))
+
+
+def trained_norm(x):
+    mean, variance = torch.zeros(x.shape[1]), torch.ones(x.shape[1])
+    return torch.nn.functional.batch_norm(x, mean, variance, training=True) + mean + variance
+
+
+WAYS_OF_WRITING = {
+    "views and out": partly_written,
+    "running statistics": trained_norm,
+    "a Python number": lambda x: x / (x * x).sum().item(),
+    "a wider dtype": lambda x: x.double().cumsum(1).float(),
+    "the dtype's epsilon": lambda x: torch.rms_norm(x * 1e-4, x.shape[1:]),
+    "conjugates": lambda x: torch.linalg.pinv(torch.complex(x, x.flip(0)).conj()),
+    "a zero point": lambda x: ((x * 9).round() + 100).to(torch.uint8),
+    "a mask of infinities": lambda x: (x * 3).masked_fill(x.tril() == 0, -torch.inf).softmax(1),
+}
+
+for file in sorted(FUNCTIONS.glob("*.py")):
+    if file.stem != "parts":
+        check_problem(file)
+for name, function in WAYS_OF_WRITING.items():
+    check(name, lambda inputs, function=function: [function(*inputs)], [torch.randn(9, 14)])
