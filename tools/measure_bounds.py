@@ -64,8 +64,8 @@ def by_kjudge(options: argparse.Namespace, function: str, seeds: range) -> list[
     cpu = FREE_CPUS.get()
     with tempfile.TemporaryDirectory() as folder:
         for kernel in kernels:
-            command.append(Path(folder, f"{kernel}.py"))
-            command[-1].write_text(
+            command.append(path := Path(folder, f"{kernel}.py"))
+            path.write_text(
                 SOLUTION.format(folder=str(FUNCTIONS), function=function, kernel=kernel)
             )
         pinned = ["taskset", "--cpu-list", str(cpu), *map(str, command)]

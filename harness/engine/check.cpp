@@ -82,13 +82,14 @@ void check(const CheckPlan& plan, WorkerPool& pool, Results& results) {
   const bool is_baseline_extra =
       plan.baseline != nullptr &&
       std::ranges::count(plan.cases.solutions, plan.baseline->name, &Solution::argument) == 0;
+  bool is_baseline_usable = true;
   for (const Solutions& turn : turns) {
     for (const Task& task : plan.cases.tasks) {
       throw_if_interrupted();
       if (plan.on_case) plan.on_case(task);
       std::map<const Solution*, Outcome> outcomes;
       Solutions entered;
-      if (is_baseline_extra && &turn == turns.data() &&
+      if (is_baseline_extra && is_baseline_usable && &turn == turns.data() &&
           task.input_bytes() + task.output_bytes() <= most_baseline_bytes &&
           !obstacle_to(task, *plan.baseline, plan, results))
         entered.push_back(plan.baseline);
@@ -100,7 +101,12 @@ void check(const CheckPlan& plan, WorkerPool& pool, Results& results) {
       pool.start_together(*task.problem, entered, 0, 0);
       outcomes.merge(check_case(task, entered, pool));
       if (outcomes.contains(plan.baseline)) require_right_baseline(task, outcomes[plan.baseline]);
-      if (is_baseline_extra) outcomes.erase(plan.baseline);
+      if (const auto extra = is_baseline_extra ? outcomes.find(plan.baseline) : outcomes.end();
+          extra != outcomes.end()) {
+        const std::optional<Failure>& failure = extra->second.failure;
+        is_baseline_usable = !failure || !(failure->at_load || is_fault(failure->verdict));
+        outcomes.erase(extra);
+      }
       for (const auto& [solution, outcome] : outcomes)
         results.record({task, *solution, pool.settings()}, outcome);
     }

@@ -13,7 +13,9 @@ namespace kj {
 namespace {
 
 constexpr std::int64_t self_test_spots = 4096;
-constexpr std::int64_t stand_in_bytes = 64 << 10;
+constexpr std::int64_t stand_in_bytes = 1 << 20;
+// An output of one flag equals an impostor by chance in half of the calls.
+constexpr std::size_t least_turns = 24;
 
 // Outputs that a solution could give without doing the work.
 enum class Impostor : std::uint8_t { zeros, input, other_answer };
@@ -22,7 +24,7 @@ constexpr auto names_of(Impostor) {
   return std::array{"an output of zeros", "a copy of an input", "the answer to other inputs"};
 }
 
-// Slot 0 is the call that is judged, and slot 1 has other content.
+// Slot 0 is the call that is judged.
 class ReferenceTest {
  public:
   ReferenceTest(const Task& task, std::uint64_t seed)
@@ -37,10 +39,10 @@ class ReferenceTest {
     std::vector passing{Impostor::zeros, Impostor::input};
     if (has_varying_input()) passing.push_back(Impostor::other_answer);
     Words fills = task_.planted_fills();
-    fills.insert(fills.begin(), "");
-    for (const std::string& fill : fills) {
-      load(fill);
-      if (fill.empty() && !has_verify()) require_repeatable();
+    fills.insert(fills.begin(), {"", task_.timed_fill()});
+    for (std::size_t turn = 0; turn < std::max(fills.size(), least_turns); ++turn) {
+      load(fills[turn % fills.size()], turn);
+      if (turn == 0 && !has_verify()) require_repeatable();
       std::erase_if(passing, [&](Impostor impostor) { return !is_taken_for_answer(impostor); });
       if (passing.empty()) return;
     }
@@ -70,16 +72,21 @@ class ReferenceTest {
     return false;
   }
 
-  void load(const std::string& fill) {
+  void load(const std::string& fill, std::size_t turn) {
     maker_.use_fill(fill);
-    maker_.fill(inputs_, 2, "self-test");
+    maker_.fill(inputs_, turn == 0 ? 2 : 1, fmt::format("self-test {}", turn));
+    // A mean of many values is much the same on all inputs of one fill.
+    other_answers_.emplace(turn == 0 ? answers_for(1) : *answers_);
     answers_.emplace(answers_for(0));
   }
 
-  // Without the alternative, which is slow to get and only ever a second chance.
+  // On a large case the alternative is slow to get, and a small copy of the case stands in for it.
   [[nodiscard]] Answers answers_for(int slot) const {
+    References references =
+        references_for(task_, maker_.item(), inputs_.tensors(slot), Effort::quick);
+    if (task_.needed_bytes() > stand_in_bytes) references.alternative = nullptr;
     return {task_.outputs,
-            {references_for(task_, maker_.item(), inputs_.tensors(slot), Effort::quick).plain},
+            references,
             has_verify() ? every_element : self_test_spots,
             maker_.secret("self-test spots"),
             {}};
@@ -145,7 +152,7 @@ class ReferenceTest {
 
   [[nodiscard]] bool is_taken_for_answer(Impostor impostor) const {
     clear(0);
-    if (impostor == Impostor::other_answer) answers_for(1).write_to(outputs_.tensors(0));
+    if (impostor == Impostor::other_answer) other_answers_->write_to(outputs_.tensors(0));
     // For a problem that copies, it is the answer.
     if (impostor == Impostor::input && (!copy_inputs() || is_the_answer_itself())) return false;
     return !failure();
@@ -154,20 +161,23 @@ class ReferenceTest {
   const Task& task_;
   InputMaker maker_;
   Buffers inputs_, outputs_;
-  std::optional<Answers> answers_;
+  std::optional<Answers> answers_, other_answers_;
 };
 
-// Where no benchmark was chosen, a small copy of the first stands in.
+// The chosen benchmarks, and a small copy of the problem's first unless one of them is small.
 std::vector<Task> self_test_tasks(const ProblemPlan& plan) {
+  const auto is_small = [](const Task& task) { return task.needed_bytes() <= stand_in_bytes; };
   std::vector<Task> tasks;
   std::ranges::copy_if(plan.tasks, std::back_inserter(tasks),
                        [](const Task& task) { return task.kind == CaseKind::benchmark; });
   const std::vector<Case> benchmarks = plan.problem->benchmarks();
-  if (!tasks.empty() || benchmarks.empty()) return tasks;
+  if (benchmarks.empty() || std::ranges::any_of(tasks, is_small)) return tasks;
   Task first = make_task(*plan.problem, benchmarks[0]);
   first.kind = CaseKind::benchmark;
-  return {
-      scaled_down(first, [](const Task& task) { return task.needed_bytes() <= stand_in_bytes; })};
+  if (!plan.tasks.empty()) first.precision = plan.tasks[0].precision;
+  if (Task small = scaled_down(first, is_small); tasks.empty() || small.hash != first.hash)
+    tasks.push_back(std::move(small));
+  return tasks;
 }
 
 }  // namespace
@@ -189,6 +199,8 @@ void test_reference(const ProblemPlan& plan, std::uint64_t seed) {
 
 void require_right_baseline(const Task& task, const Outcome& outcome) {
   const std::optional<Failure>& failure = outcome.failure;
+  // The oracle has loaded the same file, so what stops it here is the sandbox or the machine.
+  if (failure && failure->at_load) return;
   if (!failure || (failure->verdict != Verdict::wrong_answer &&
                    failure->verdict != Verdict::crash && failure->verdict != Verdict::violation))
     return;

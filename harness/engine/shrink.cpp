@@ -112,9 +112,13 @@ class Shrinker {
   }
 
   Verdict verdict_of(const Task& task, const Solution& solution) {
-    const std::optional<Failure> failure =
-        check_case(task, {&solution}, pool_).at(&solution).failure;
-    return failure ? failure->verdict : Verdict::pass;
+    try {
+      const std::optional<Failure> failure =
+          check_case(task, {&solution}, pool_).at(&solution).failure;
+      return failure ? failure->verdict : Verdict::pass;
+    } catch (const UsageError&) {
+      return Verdict::skipped;  // The reference refuses it, as it does an index past a cut table.
+    }
   }
 
   [[nodiscard]] bool is_spent() const {

@@ -68,3 +68,11 @@ for file in sorted(FUNCTIONS.glob("*.py")):
         check_problem(file)
 for name, function in WAYS_OF_WRITING.items():
     check(name, lambda inputs, function=function: [function(*inputs)], [torch.randn(9, 14)])
+
+try:
+    check(
+        "NumPy", lambda inputs: [torch.from_numpy(inputs[0].numpy().sum(1))], [torch.randn(9, 14)]
+    )
+    sys.exit("a sum that NumPy made was taken for exact")
+except ValueError as error:
+    assert "through .numpy()" in str(error)

@@ -31,6 +31,8 @@ Oracle::Oracle(const ProblemSource& source)
   const Descriptor its_end(ends[1]);
   auto variables = source.environment;
   variables["KJUDGE_ADVICE"] = python_advice();
+  // Or PyTorch takes longer to fault each large temporary in than to compute it.
+  variables["THP_MEM_ALLOC_ENABLE"] = "1";
   process_.emplace(
       Launch{{source.interpreter, "-B", "-u", library_folder() / "python/kjudge_oracle.py", file_},
              variables,

@@ -7,6 +7,7 @@
 
 #include "base/system/credentials.hpp"
 #include "base/system/errors.hpp"
+#include "base/system/machine.hpp"
 #include "catalog/problems/oracle.hpp"
 #include "catalog/toolchain/gpus.hpp"
 #include "kjudge/standard.hpp"
@@ -112,6 +113,19 @@ struct WholeAnswer {
   }
 };
 
+// Deriving holds about so many float64 copies of the tensors at once.
+void require_room_to_derive(Tensors inputs, const std::vector<WholeAnswer>& answers) {
+  constexpr std::int64_t bytes_per_element = 8 * sizeof(double);
+  std::int64_t bytes = 0;
+  for (const Tensor& input : inputs) bytes += bytes_per_element * input.count();
+  for (const WholeAnswer& answer : answers) bytes += bytes_per_element * answer.spec.count();
+  if (bytes < least_gpu_bytes || bytes <= available_memory_bytes()) return;
+  throw Failure{Verdict::skipped,
+                fmt::format("deriving its bounds needs about {} of memory, and {} is available "
+                            "(--max-bytes scales it down)",
+                            bytes_text(bytes), bytes_text(available_memory_bytes()))};
+}
+
 // The oracle's context would keep a solution from a GPU that takes one process at a time.
 bool has_shareable_gpu() {
   const std::vector<GpuInfo>& gpus = device::gpus().found;
@@ -209,6 +223,8 @@ References PythonReference::references(const Case& item, Tensors inputs,
     request["outputs"].push_back(exchange.place(answers->back().spec));
     request["bounds"].push_back(exchange.place(contiguous(DType::float64, spec.shape)));
   }
+  if (method() == Method::derived_bounds && !request["gpu"].get<bool>())
+    require_room_to_derive(inputs, *answers);
   const Json reply = exchange.ask(source_);
   const auto copy_of = [&](const Json& place) {
     return std::vector(exchange.at(place).begin(), exchange.at(place).end());

@@ -17,6 +17,8 @@ _SPREADS = 4.25
 _CHAOS = 0.05
 _ROUGH_SPREADS = 3
 _MOST_ROUGH_SHARE = 0.25
+_LARGE = 1 << 18
+Shares = dict[int, float]  # Of the weights, for each output.
 
 
 class Call(NamedTuple):
@@ -40,9 +42,6 @@ class Derivation:
         name = "kjudge_torch_trial" if library.is_torch else "kjudge_numpy_trial"
         self._run_trial = importlib.import_module(name).run_trial
         inputs = call.inputs()
-        self._has_finite_inputs = lambda: all(
-            self._xp.isfinite(library.widened(one)).all() for one in call.inputs()
-        )
         self.noise = Noise(library, [dtype_name(one.dtype) for one in inputs], call.precision)
         results = self._run_trial(call.function, inputs, self.noise)
         self._error: Optional[Exception] = None
@@ -82,18 +81,25 @@ class Derivation:
         deviation = self._xp.where(moved == value, 0.0, deviation)
         return self._xp.nan_to_num(deviation, nan=math.inf, posinf=math.inf)
 
+    def _has_finite_inputs(self) -> bool:
+        inputs = map(self._library.widened, self._call.inputs())
+        return all(self._xp.isfinite(one).all() for one in inputs)
+
     def _finite(self, array: Any) -> Any:
         return self._xp.nan_to_num(array, nan=0.0, posinf=0.0)
 
     def _finished(self, place: int, bound: Any) -> Any:
         value = self.values[place]
+        size = abs(self._as_number(value))
+        is_finite = math.isfinite(size.max())
         if rounding := self.noise.last_rounding(self._call.output_dtypes[place]):
-            least = rounding[0] * self._finite(abs(value)) + rounding[1]
+            least = size if is_finite else self._finite(size)
+            least *= rounding[0]
+            least += rounding[1]
             bound = self._xp.maximum(bound, least)
-        is_nan = value != value
-        if is_nan.any():
-            bound = self._xp.where(is_nan, math.inf if self._has_finite_inputs() else 0.0, bound)
-        return bound
+        if is_finite:
+            return bound
+        return self._xp.where(value != value, math.inf if self._has_finite_inputs() else 0.0, bound)
 
     def _answers(self, bounds: dict[int, Any]) -> list[Answer]:
         return [
@@ -158,18 +164,33 @@ class Derivation:
 
     def _weights(self, place: int) -> Any:
         """Errors go partly with an element's own size, and partly with that of the others."""
-        size = self._finite(abs(self._as_number(self.values[place])))
-        return size + (float(size.mean()) + 1e-300)
+        size = abs(self._as_number(self.values[place]))
+        size = size if math.isfinite(size.max()) else self._finite(size)
+        size += float(size.mean()) + 1e-300
+        return size
 
     def share_of(self, place: int, errors: Any) -> float:
         """Of the weights, for all but the thousandth of the elements that may have jumped."""
-        shares = (self._finite(errors) / self._weights(place)).reshape(-1)
-        shares = shares[:: max(len(shares) // 65536, 1) | 1]
+        step = self._library.count(errors) // 65536 | 1
+        errors, weights = (one.reshape(-1)[::step] for one in (errors, self._weights(place)))
+        shares = self._finite(errors) / weights
         return float(shares[shares.argsort()[len(shares) - 1 - len(shares) // 1000]])
 
-    def rough(self, least_shares: Sequence[float]) -> list[Answer]:
-        """From one trial, pooled over the elements. It is too rough to fail a solution by."""
-        bounds = {}
+    @property
+    def is_smooth_and_large(self) -> bool:
+        count = sum(map(self._library.count, self.values))
+        return count >= _LARGE and not any(map(self._is_discrete, self._computed))
+
+    def _pooled(self, place: int, share: float) -> Any:
+        return min(share, _MOST_ROUGH_SHARE) * self._weights(place)
+
+    def scaled(self, shares: Shares) -> list[Answer]:
+        """With no trial. Like the next, it is too rough to fail a solution by."""
+        return self._answers({i: self._pooled(i, shares.get(i, 0)) for i in self._computed})
+
+    def rough(self, least: Shares) -> tuple[list[Answer], Shares]:
+        """From one trial, pooled over the elements."""
+        bounds, shares = {}, {}
         for deviations in self._deviations(_TRIALS[:1]):
             for place, deviation in deviations.items():
                 if self._is_discrete(place):
@@ -177,34 +198,39 @@ class Derivation:
                     is_integer = "int" in self._call.output_dtypes[place]
                     bounds[place] = deviation.clip(min=min(step, 1) if is_integer else 0)
                     continue
-                share = max(_ROUGH_SPREADS * self.share_of(place, deviation), least_shares[place])
-                pooled = min(share, _MOST_ROUGH_SHARE) * self._weights(place)
-                bounds[place] = self._xp.maximum(pooled, deviation)
-        for place in self._computed:
-            bounds.setdefault(place, self._weights(place) * 0)
-        return self._answers(bounds)
+                own = _ROUGH_SPREADS * self.share_of(place, deviation)
+                shares[place] = max(own, least.get(place, 0))
+                bounds[place] = self._xp.maximum(self._pooled(place, shares[place]), deviation)
+        return self._answers(bounds) if bounds else self.scaled(least), shares
 
 
 class Deriver:
-    """Keeps the scale of each case's bounds, which a rough derivation of few elements needs."""
+    """Keeps the scale of each case's bounds from call to call."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._shares: dict[Hashable, list[float]] = {}
+        self._thorough: dict[Hashable, Shares] = {}  # One trial says little of few elements.
+        self._rough: dict[Hashable, Shares] = {}
 
-    def derive(self, case: Hashable, call: Call, is_thorough: bool) -> tuple[list[Answer], bool]:
+    def derive(
+        self, case: Hashable, fills: Hashable, call: Call, is_thorough: bool
+    ) -> tuple[list[Answer], bool]:
         """The answers, and whether their bounds are rough."""
         derivation = Derivation(self._library, call)
-        if not is_thorough:
-            shares = self._shares.get(case) or [0.0] * len(derivation.values)
-            return derivation.rough(shares), not derivation.is_exact
-        answers = derivation.thorough()
-        if not call.is_extreme and case not in self._shares:
-            self._shares[case] = [
-                0 if bound is None else derivation.share_of(place, bound)
-                for place, (_, bound) in enumerate(answers)
-            ]
-        return answers, False
+        if is_thorough:
+            answers = derivation.thorough()
+            self._rough.pop((case, fills), None)  # It may have been too tight.
+            if not call.is_extreme and case not in self._thorough:
+                self._thorough[case] = {
+                    place: derivation.share_of(place, bound)
+                    for place, (_, bound) in enumerate(answers)
+                    if bound is not None
+                }
+            return answers, False
+        if (case, fills) in self._rough and derivation.is_smooth_and_large:
+            return derivation.scaled(self._rough[case, fills]), not derivation.is_exact
+        answers, self._rough[case, fills] = derivation.rough(self._thorough.get(case, {}))
+        return answers, not derivation.is_exact
 
 
 def is_out_of_memory(error: BaseException) -> bool:

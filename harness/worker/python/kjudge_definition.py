@@ -43,7 +43,7 @@ class Definition:
             *(positional[i] if positional[i:] else f"input{i}" for i in range(self.stated_count)),
             *self.state,
         ]
-        self.backward = names.get("BACKWARD") or False
+        self.backward: Any = names.get("BACKWARD") or False
         if self.backward and not self._torch:
             raise ValueError("BACKWARD needs a PyTorch reference")
         if isinstance(self.backward, str):
@@ -73,7 +73,7 @@ class Definition:
         if self.backward is not True:
             return name in self.backward
         is_trained = name not in self.state or self.state[name].requires_grad
-        return is_trained and (tensor.is_floating_point() or tensor.is_complex())
+        return bool(is_trained and differentiable(tensor))
 
     def _gradients(self, *tensors: Any, **attrs: Any) -> Any:
         inputs, gradients = list(tensors[: len(self.input_names)]), tensors[len(self.input_names) :]
@@ -99,7 +99,7 @@ class Definition:
     def function(self) -> Callable[..., Any]:
         if self.backward:
             return self._gradients
-        return self._forward if self._module is None else self.forward  # type: ignore[no-any-return]
+        return self._forward if self._module is None else self.forward
 
 
 def differentiable(result: Any) -> list[Any]:

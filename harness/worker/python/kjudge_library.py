@@ -115,6 +115,12 @@ class Library:
             self._draws = xp.tile(base + 0.5 * xp.sign(base), (count // _BASE_DRAWS + 1,))
         return self._draws
 
+    def scaled(self, value: Any, draws: Any, amplitude: Any) -> Any:
+        """value * (1 + amplitude * draws), which is most of what a large derivation does."""
+        if self.is_torch and isinstance(amplitude, float):
+            return self.xp.add(1, draws, alpha=amplitude).mul_(value)
+        return value * (1 + amplitude * draws)
+
     def leave_gpu(self) -> None:
         self._draws = None
         self.xp.cuda.empty_cache()

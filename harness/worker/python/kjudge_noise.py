@@ -86,9 +86,7 @@ class Noise:
         return draws.reshape(like.shape)
 
     def _scaled(self, value: Any, amplitude: Any) -> Any:
-        factor = self._draws(value) * (self._sign * amplitude)
-        factor += 1
-        return value * factor
+        return self._library.scaled(value, self._draws(value), self._sign * amplitude)
 
     def _added(self, value: Any, amplitude: Any) -> Any:
         return value + self._draws(value) * (self._sign * amplitude)
@@ -147,6 +145,11 @@ class Noise:
 
         def leaves_range() -> bool:
             size = abs(value)
+            if not self._library.count(size) or (
+                size.min() > limits.underflow / limits.roundoff
+                and size.max() < 0.9 * limits.largest
+            ):
+                return False
             is_small = (size < limits.underflow / limits.roundoff) & (size > 0)
             return bool((is_small | (size > 0.9 * limits.largest)).any())
 

@@ -149,31 +149,42 @@ class Oracle:
             any(one["fill"] in _EXTREME_FILLS for one in request["inputs"]),
         )
 
+    def _has_plain_tolerances(self, request: Json) -> bool:
+        fills = {one["fill"] for one in request["inputs"]}
+        return bool(self._problem.tolerances) and not fills & _RESCALED_FILLS
+
+    def _in_float64(self, call: Call) -> list[Any]:
+        results = call.function(list(map(self._library.widened, call.inputs())))
+        return list(map(self._library.as_array, results))
+
     def domain(self, request: Json) -> Json:
-        xp = self._library.xp
+        xp, call = self._library.xp, self._call(request, [])
         try:
-            derivation = Derivation(self._library, self._call(request, []))
+            if self._has_plain_tolerances(request):
+                self._in_float64(call)
+                return {"inside": True}
+            derivation = Derivation(self._library, call)
         except Exception:
             return {"inside": False}
         # Small matrices of few values are often singular.
         is_coarse = any(one["fill"] in ("ties", "sparse") for one in request["inputs"])
-        numbers = [one for one in derivation.values if is_inexact(dtype_name(one.dtype))]
         is_defined = all(
             xp.isfinite(one).any() and 2 * xp.isnan(one).sum() < self._library.count(one)
-            for one in numbers
-            if self._library.count(one)
+            for one in derivation.values
+            if is_inexact(dtype_name(one.dtype)) and self._library.count(one)
         )
         return {"inside": bool(is_defined and not (is_coarse and derivation.noise.has_factorised))}
 
     def _answers(self, request: Json, call: Call) -> tuple[list[Answer], bool]:
         tolerances = self._problem.tolerances
-        if tolerances and not any(one["fill"] in _RESCALED_FILLS for one in request["inputs"]):
-            results = call.function(list(map(self._library.widened, call.inputs())))
-            return [Answer(self._library.as_array(result), None) for result in results], False
+        if self._has_plain_tolerances(request):
+            return [Answer(result, None) for result in self._in_float64(call)], False
         case = json.dumps(
             [request["attrs"], [one["shape"] for one in request["inputs"]], call.precision]
         )
-        answers, is_rough = self._deriver.derive(case, call, request["thorough"])
+        answers, is_rough = self._deriver.derive(
+            case, tuple(one["fill"] for one in request["inputs"]), call, request["thorough"]
+        )
         for place, (dtype, (value, bound)) in enumerate(zip(call.output_dtypes, answers)):
             if bound is not None and dtype in tolerances and dtype in FORMATS:
                 # As if the arithmetic were as coarse as the tolerances are.

@@ -4,8 +4,9 @@ The reference sees tensors of the dtypes that it expects. The storage of each co
 float64 shadow, on which the operators really work. A tensor without a shadow is exact.
 """
 
+import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Optional
 
 import torch
@@ -25,7 +26,7 @@ from kjudge_operators import (
 )
 
 _COMPLEX = {torch.float64: torch.complex128}
-_REAL = {torch.complex64: torch.float32, torch.complex128: torch.float64}
+_REAL: dict[Any, Any] = {torch.complex64: torch.float32, torch.complex128: torch.float64}
 
 
 def _map(function: Callable[[Any], Any], value: Any) -> Any:
@@ -121,7 +122,7 @@ def _result_dtype(leaves: Sequence[Any]) -> Any:
     dtypes = {one.dtype for one in numbers if one.dim() > 0} or {one.dtype for one in numbers}
     if dtypes == {torch.float16, torch.bfloat16}:
         return torch.float32
-    return max(dtypes, key=lambda dtype: (_REAL.get(dtype, dtype).itemsize, dtype.is_complex))
+    return max(dtypes, key=lambda dtype: (dtype.to_real().itemsize, dtype.is_complex))
 
 
 def _is_exact_on_whole_numbers(
@@ -361,10 +362,37 @@ class _Run:
         return _map(finished, result)
 
 
+@contextlib.contextmanager
+def _staying_in_pytorch() -> Iterator[None]:
+    """What is computed elsewhere would count as exact, and no other kernel could then pass."""
+
+    def guarded(name: str) -> Any:
+        original = getattr(torch.Tensor, name)
+
+        def method(tensor: Any, *arguments: Any, **keywords: Any) -> Any:
+            if _is_number(tensor):
+                raise ValueError(
+                    f"no bound can be derived through .{name}() (keep to PyTorch, write the whole"
+                    ' reference in NumPy with ARRAYS = "numpy", or give TOLERANCES)'
+                )
+            return original(tensor, *arguments, **keywords)
+
+        return method
+
+    names = ("numpy", "tolist")
+    for name in names:
+        setattr(torch.Tensor, name, guarded(name))
+    try:
+        yield
+    finally:
+        for name in names:
+            delattr(torch.Tensor, name)
+
+
 def run_trial(
     function: Callable[[list[Any]], list[Any]], inputs: list[Any], noise: Noise
 ) -> list[tuple[Any, bool]]:
     """Each result in float64 unless it is of integers, and whether it depends on a rounding."""
-    with plain_operators(), OperatorMode(_Run(noise)):
+    with plain_operators(), _staying_in_pytorch(), OperatorMode(_Run(noise)):
         results = function(inputs)
     return [(widened(result.detach()), is_computed(result)) for result in results]

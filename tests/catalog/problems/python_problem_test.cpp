@@ -110,6 +110,7 @@ TEST(PythonProblem, AFaultOfItsOwnIsNotLaidOnASolution) {
       {"x @ x.T\nTOLERANCES = {'float32': (1e-7, 0)}", "Remove TOLERANCES"},
       {"np.tanh(x)\nTOLERANCES = {'float32': (0, 2)}", "an output of zeros passes with every fill"},
       {"x * np.float32(1.001)\nTOLERANCES = {'float32': (1e-2, 0)}", "a copy of an input passes"},
+      {"(x + 10**9 - 10**9)\nFILLS = ['normal']", "an output of zeros passes"},
       {"np.ones_like(x)", "the answer to other inputs passes"},
       {"x + 1\ndef verify(inputs, outputs): pass", "`verify` must return False"}};
   for (const auto& [rest, cause] : causes) {
@@ -119,8 +120,9 @@ TEST(PythonProblem, AFaultOfItsOwnIsNotLaidOnASolution) {
     EXPECT_CONTAINS(ran.err, cause);
     EXPECT_TRUE(ran.results().empty()) << rest;
   }
-  // Only the huge fill tells this one from its input. The next one is its input.
-  for (const char* rest : {"x.clip(-20, 20)", "x.copy()"}) {
+  // Only some fills tell these from their input or another answer. The last is its input.
+  for (const char* rest : {"x.clip(-20, 20)", "(x * x).mean()\nTOLERANCES = {'float32': (0.1, 0)}",
+                           "x.sum() > 0\nFILLS = ['normal']", "x.copy()"}) {
     const Ran ran = judge_own(start + rest, {}, {"check", "--random-cases", "0"});
     EXPECT_TRUE(ran.all_pass()) << ran;
   }
@@ -166,6 +168,14 @@ def solution(table, index, share, offset, twice, size):
                             {"check", "--show-output"});
   EXPECT_TRUE(ran.all_pass()) << ran;
   EXPECT_CONTAINS(ran.err, "seen True 50 True");
+  const Ran shrunk = judge_own(
+      "CASES = [[(90, 5), {'shape': (40,), 'dtype': 'int64'}]]\ndef reference(table, index): "
+      "return table[index]",
+      {{"early.py", "def solution(table, index): return np.ascontiguousarray(table[index % 16])"}},
+      {"check", "--shrink-to", "small"});
+  EXPECT_EQ(shrunk.status, 1) << shrunk;
+  EXPECT_CONTAINS(shrunk.out, "shrunk to");
+  EXPECT_EQ(shrunk.report["complete"].text(), "true");
 }
 
 TEST(PythonProblem, AFillOutsideTheDomainIsLeftOut) {
