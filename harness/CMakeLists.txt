@@ -47,7 +47,7 @@ kjudge_add_layer(app PUBLIC kjudge_engine kjudge_report PRIVATE PkgConfig::re2 B
 target_compile_definitions(kjudge_catalog PRIVATE "KJ_PROCESSOR=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 
 kjudge_add_program(kjudge-rank engine/agent kjudge_engine)
-kjudge_add_program(kjudge app/cli kjudge_app kjudge_highway Boost::program_options benchmark::benchmark PkgConfig::re2)
+kjudge_add_program(kjudge app/cli kjudge_app kjudge_highway Boost::program_options benchmark::benchmark)
 if(KJUDGE_SANITIZE)
   # These touch no large tensor, and take more than twice as long to compile if they are optimised.
   foreach(target kjudge_base kjudge_catalog kjudge_report kjudge_app kjudge kjudge-rank)

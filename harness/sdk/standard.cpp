@@ -64,7 +64,7 @@ struct Extremes {
 
 constexpr Extremes extremes_of(DType dtype) {
   switch (dtype) {
-    case DType::float16: return {0x1p-7, 40, 64};
+    case DType::float16: return {0x1p-7, 40, 320};  // Whose square overflows.
     case DType::bfloat16: return {0x1p-12, 100, 16};
     case DType::float32:
     case DType::complex64: return {0x1p-12, 100, 0x1p12};

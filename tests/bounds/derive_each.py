@@ -76,3 +76,10 @@ try:
     sys.exit("a sum that NumPy made was taken for exact")
 except ValueError as error:
     assert "through .numpy()" in str(error)
+
+index, rows = torch.tensor([0, 2, 0]), torch.randn(3, 5)
+call = Call(
+    lambda x: [x[0].index_put((index,), x[1])], lambda: [torch.ones(4, 5), rows], ["float32"]
+)
+(answer,) = Derivation(LIBRARY, call).thorough()
+assert answer.bound.isinf().all(1).tolist() == [True, False, False, False], "colliding writes"

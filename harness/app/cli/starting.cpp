@@ -1,6 +1,5 @@
 // `new`: a first solution, or a first problem.
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
@@ -10,6 +9,7 @@
 #include "base/system/credentials.hpp"
 #include "base/system/paths.hpp"
 #include "catalog/problems/problems.hpp"
+#include "catalog/problems/python_problem.hpp"
 #include "catalog/selection/scope_filter.hpp"
 
 namespace kj {
@@ -35,15 +35,8 @@ fs::path starter_of(const Problem& problem) {
 
 std::string starter_text(const Problem& problem, const Scope* scope) {
   const fs::path file = starter_of(problem);
-  std::string text = read_file(file);
-  if (file == source_of(problem).plugin) {
-    // Without CASES, the copy is not taken for another problem.
-    RE2::GlobalReplace(&text, R"(\bCASES\b)", "TIMED_CASES");
-    text +=
-        "\n\nfrom kjudge_definition import as_solution  # noqa: E402\n\n"
-        "# Replace this with a function of your own, which takes the same tensors.\n"
-        "solution = as_solution(globals())\n";
-  }
+  std::string text =
+      file == source_of(problem).plugin ? python_starter(source_of(problem)) : read_file(file);
   if (scope == nullptr) return text;
   const ScopeFilter validated(scope, problem);
   return fmt::format("{} Only this is required, and no case of it may be declined: {}.\n\n{}",

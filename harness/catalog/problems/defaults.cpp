@@ -66,11 +66,21 @@ bool is_valid_case(const Problem& problem, const Case& item) {
   }
 }
 
+// Each element of each intermediate result is computed 17 times where bounds are derived.
+bool is_quick_to_derive(const Problem& problem, const Case& item) {
+  constexpr double most_work = 2e7;
+  constexpr double work_per_byte = 50;
+  if (!problem.verifier) return true;
+  const Cost cost = problem.cost(make_task(problem, item).item);
+  return cost.operations + work_per_byte * (cost.bytes_read + cost.bytes_written) <= most_work;
+}
+
 // These fills go far from 1. On all inputs at once they may swamp what they would show on one.
 bool is_extreme(const std::string& fill) { return contains({"tiny", "huge", "offset"}, fill); }
 
 std::vector<Case> variations_of(const Problem& problem, const Case& example, bool sweeps) {
   constexpr std::size_t most_inputs_apart = 4;
+  constexpr std::int64_t shorter_sweep = 259;
   std::vector<Case> cases;
   const std::optional<Case> modest = modest_case(problem, example);
   const auto add = [&](const std::string& name, const Case& item) -> Case& {
@@ -99,9 +109,13 @@ std::vector<Case> variations_of(const Problem& problem, const Case& example, boo
       modest_sizes.resize(count, 3);
       for (Shape sizes : {Shape(count, 3), modest_sizes}) {
         sizes[i] = size;
-        const std::optional<Case> item = resized(problem, example, sizes);
+        std::optional<Case> item = resized(problem, example, sizes);
         if (!item || !is_valid_case(problem, *item)) continue;
-        add(fmt::format("size{}-is-{}", i, size), *item);
+        if (size > shorter_sweep && !is_quick_to_derive(problem, *item)) {
+          sizes[i] = shorter_sweep;
+          item = resized(problem, example, sizes).value_or(*item);
+        }
+        add(fmt::format("size{}-is-{}", i, sizes[i]), *item);
         break;
       }
     }
@@ -157,7 +171,9 @@ std::optional<Case> modest_case(const Problem& problem, const Case& example) {
     capped[i] = std::min<std::int64_t>(own[i], 9 + 2 * i);
   }
   for (const Shape& sizes : {distinct, capped, own}) {
-    if (auto item = resized(problem, example, sizes); item && is_valid_case(problem, *item))
+    const std::optional<Case> item = resized(problem, example, sizes);
+    if (item && is_valid_case(problem, *item) &&
+        (sizes != distinct || sizes == own || is_quick_to_derive(problem, *item)))
       return item;
   }
   return std::nullopt;

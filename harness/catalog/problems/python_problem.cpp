@@ -1,6 +1,7 @@
 #include "catalog/problems/python_problem.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <nlohmann/json.hpp>
 
@@ -110,8 +111,15 @@ void describe_python_problem(const ProblemSource& source, Problem& problem) {
 }
 
 std::string python_statement(const ProblemSource& source) {
-  const nlohmann::json described = Oracle::of(source).ask({{"step", "describe"}});
-  return fmt::format("# {}\n\n{}\n", source.name, described["statement"].get<std::string>());
+  const nlohmann::json texts = Oracle::of(source).ask({{"step", "texts"}});
+  return fmt::format("# {}\n\n{}\n", source.name, texts["statement"].get<std::string>());
+}
+
+std::string python_starter(const ProblemSource& source) {
+  std::string text = read_file(source.plugin);
+  // Without CASES, the copy is not taken for another problem.
+  RE2::GlobalReplace(&text, RE2(R"(\bCASES\b)", RE2::Latin1), "TIMED_CASES");
+  return text + Oracle::of(source).ask({{"step", "texts"}})["starter"].get<std::string>();
 }
 
 }  // namespace kj

@@ -15,4 +15,7 @@ void describe_python_problem(const ProblemSource& source, Problem& problem);
 /// Its docstring, and its tolerances.
 std::string python_statement(const ProblemSource& source);
 
+/// A right solution to start from.
+std::string python_starter(const ProblemSource& source);
+
 }  // namespace kj

@@ -228,7 +228,7 @@ std::optional<double> Answers::compare(const Buffers& outputs, int slot,
     const bool is_whole = found.checked == spec.count();
     Words findings{fmt::format("{} of {} {}elements of output {} {} wrong", wrong, found.checked,
                                is_whole ? "" : "spot-checked ", output, wrong == 1 ? "is" : "are"),
-                   is_whole ? found.wrong.place(spec.shape) : "", found.wrong.values()};
+                   is_whole ? found.wrong.place(spec.shape) : "", found.wrong.values(spec.dtype)};
     std::erase(findings, "");
     if (bad.expected == bad.got && !outputs.is_poison(output, element))
       findings.emplace_back("the first differs in its bits alone");

@@ -1,8 +1,24 @@
 #include "engine/verify/call_check.hpp"
 
+#include <fmt/format.h>
+
+#include <cstring>
+
 #include "model/types/failure.hpp"
 
 namespace kj {
+namespace {
+
+void explain_in_place(Failure& failure, int input, Tensors inputs, const Tensor& output) {
+  if (input < 0) return;
+  const bool is_unchanged = std::memcmp(inputs[input].data, output.data,
+                                        output.count() * element_bytes(output.dtype)) == 0;
+  failure.cause =
+      is_unchanged ? fmt::format("input {} must be updated in place, but was left as it was", input)
+                   : fmt::format("{} (it is input {}, updated in place)", failure.cause, input);
+}
+
+}  // namespace
 
 CallCheck::CallCheck(const Task& task, const InputMaker& maker, Tensors inputs, const Plan& plan)
     : task_(&task), maker_(&maker), inputs_(inputs) {
@@ -19,8 +35,15 @@ std::optional<double> CallCheck::compare(const Buffers& outputs, int slot) const
                  ? nullptr
                  : on_rounded_inputs(*task_, maker_->item(), inputs_, precision);
     };
-    const std::optional<double> ratio = answers_->compare(outputs, slot, rounded);
-    return is_rough_ ? std::nullopt : ratio;
+    try {
+      const std::optional<double> ratio = answers_->compare(outputs, slot, rounded);
+      return is_rough_ ? std::nullopt : ratio;
+    } catch (Failure& failure) {
+      if (failure.element && !task_->in_place.empty())
+        explain_in_place(failure, task_->in_place[failure.element->output], inputs_,
+                         outputs.tensors(slot)[failure.element->output]);
+      throw;
+    }
   }
   require_written(*task_, outputs, slot, {});
   if (const auto objection = task_->problem->verifier->objection(

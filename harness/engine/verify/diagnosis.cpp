@@ -76,8 +76,9 @@ std::string ErrorPattern::place(Dims shape) const {
   return parts.empty() ? "" : "all are " + join(parts, " and ");
 }
 
-std::string ErrorPattern::values() const {
-  if (unwritten_ > 0) {
+std::string ErrorPattern::values(DType dtype) const {
+  // One wrong byte in a few equals the poison by chance.
+  if (unwritten_ > (element_bytes(dtype) == 1 ? count_ / 2 : 0)) {
     return fmt::format("{} the poison, so {} never written or {} added to",
                        unwritten_ == count_ ? (count_ == 1 ? "it still holds" : "all still hold")
                                             : fmt::format("{} of them still hold", unwritten_),

@@ -19,7 +19,7 @@ class ErrorPattern {
   /// element was checked.
   [[nodiscard]] std::string place(Dims shape) const;
   /// Such as "all are 0". Empty if their values have nothing in common.
-  [[nodiscard]] std::string values() const;
+  [[nodiscard]] std::string values(DType dtype) const;
 
  private:
   /// Of the wrong elements' indices along one dimension.

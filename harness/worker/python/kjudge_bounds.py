@@ -1,8 +1,10 @@
 """Derives each element's bound from how far noisy runs of the reference stray from a clean one."""
 
+import contextlib
+import functools
 import importlib
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Optional
 
 from kjudge_library import Library, dtype_name
@@ -22,11 +24,12 @@ Shares = dict[int, float]  # Of the weights, for each output.
 
 
 class Call(NamedTuple):
-    function: Callable[[list[Any]], list[Any]]
+    function: Callable[..., list[Any]]  # Of a list of tensors, and the attrs.
     inputs: Callable[[], list[Any]]  # Anew for each run, which may change them.
     output_dtypes: Sequence[str]
     precision: str = ""
     is_extreme: bool = False  # The inputs are meant to be hard.
+    attrs: Mapping[str, Any] = {}
 
 
 class Answer(NamedTuple):
@@ -43,7 +46,7 @@ class Derivation:
         self._run_trial = importlib.import_module(name).run_trial
         inputs = call.inputs()
         self.noise = Noise(library, [dtype_name(one.dtype) for one in inputs], call.precision)
-        results = self._run_trial(call.function, inputs, self.noise)
+        results = self._run(inputs, call.attrs)
         self._error: Optional[Exception] = None
         self.values = [value for value, _ in results]
         self._computed = [
@@ -51,6 +54,19 @@ class Derivation:
             for place, (value, is_computed) in enumerate(results)
             if is_computed and library.count(value) > 0
         ]
+
+    def _run(self, inputs: list[Any], attrs: Mapping[str, Any]) -> Any:
+        return self._run_trial(functools.partial(self._call.function, **attrs), inputs, self.noise)
+
+    def _noisy_run(self) -> Any:
+        attrs = {name: self.noise.attr(value) for name, value in self._call.attrs.items()}
+        if attrs != self._call.attrs:
+            # An attr may also set a size, as a scale factor does.
+            with contextlib.suppress(RuntimeError, ValueError):
+                results = self._run(self._call.inputs(), attrs)
+                if [one.shape for one, _ in results] == [one.shape for one in self.values]:
+                    return results
+        return self._run(self._call.inputs(), self._call.attrs)
 
     @property
     def is_exact(self) -> bool:
@@ -65,7 +81,7 @@ class Derivation:
         for seed, sign in trials if self._computed else ():
             self.noise.start(seed, sign)
             try:
-                results = self._run_trial(self._call.function, self._call.inputs(), self.noise)
+                results = self._noisy_run()
             except Exception as error:
                 if is_out_of_memory(error):
                     raise
@@ -152,7 +168,7 @@ class Derivation:
     def _admit_own_result(self, bounds: dict[int, Any]) -> None:
         """Inputs that are meant to be hard may defeat the library too, and then prove nothing."""
         try:
-            results = self._call.function(self._call.inputs())
+            results = self._call.function(self._call.inputs(), **self._call.attrs)
         except RuntimeError:  # It has no kernel for the dtype.
             return
         for place, bound in bounds.items():

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from kjudge_arrays import contiguous
 from kjudge_library import several
 
 
@@ -106,13 +107,7 @@ def differentiable(result: Any) -> list[Any]:
     return [one for one in several(result) if one.is_floating_point() or one.is_complex()]
 
 
-class ReferenceSolution:
-    """A problem's function as a solution, whose results may be views in any layout."""
-
-    def __init__(self, definition: Definition) -> None:
-        self.function, self.parameters = definition.function, definition.parameters
-
-
-def as_solution(names: Mapping[str, Any]) -> ReferenceSolution:
+def as_solution(names: Mapping[str, Any]) -> Callable[..., Any]:
     """For the copy of a problem's file that `kjudge new` writes."""
-    return ReferenceSolution(Definition(names, "TIMED_CASES"))
+    function = Definition(names, "TIMED_CASES").function
+    return lambda *tensors, **attrs: contiguous(several(function(*tensors, **attrs))) or None

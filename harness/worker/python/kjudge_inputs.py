@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Optional
 
@@ -10,6 +11,7 @@ from kjudge_sizes import evaluate
 
 # The fills that stand for an input's usual values.
 _USUAL_FILLS = ("normal", "varied", "rare_ties", "rare_large", "rare_special")
+_SENTINEL_SHARE = 1 / 8
 _DISTRIBUTIONS: dict[str, Callable[[Library, Any, float, float], Any]] = {
     "normal": lambda library, shape, mean, deviation: mean + deviation * library.normal(shape),
     "uniform": lambda library, shape, low, high: low + (high - low) * library.uniform(shape),
@@ -29,19 +31,27 @@ class Declaration:
     range: Optional[Sequence[Any]] = None
     distribution: Any = None
     make: Optional[Callable[..., Any]] = None
+    sentinel: Any = None
     weight: bool = False
 
     @property
     def sets_values(self) -> bool:
-        return bool(self.range or self.distribution is not None or self.make)
+        return bool(self.range or self.make) or (self.distribution, self.sentinel) != (None, None)
 
-    def text(self) -> str:
+    def text(self, names: Sequence[str]) -> str:
         parts = ["a weight, the same in every call"] if self.weight else []
         if self.range:
-            low, high = self.range
-            is_inferred = isinstance(high, str) and high.startswith("_input")
-            parts.append("indices" if is_inferred else f"from {low} to {high}")
-        return "; ".join(parts)
+            low, high = (
+                default if end is None else end for end, default in zip(self.range, ("-inf", "inf"))
+            )
+            parts.append(f"from {low} to {high}")
+        if self.sentinel is not None:
+            parts.append(f"at times {self.sentinel}")
+        return re.sub(
+            r"_input(\d+)_(\d+)",
+            lambda axis: f"{names[int(axis[1])]}.shape[{axis[2]}]",
+            "; ".join(parts),
+        )
 
 
 def _declaration(name: str, stated: Any) -> Declaration:
@@ -115,7 +125,10 @@ class InputShaper:
         if fill in ("ties", "sparse", ""):  # Few values, which collide.
             return library.cast(xp.floor(values * 1.0), "int64") % (high - low) + low
         drawn = xp.floor(library.uniform(values.shape) * (high - low))
-        return library.cast(drawn, "int64") + low
+        whole = library.cast(drawn, "int64")
+        if high - low > 2**53:  # The draw has too few bits.
+            whole = whole ^ library.cast(library.uniform(values.shape) * 2**12, "int64")
+        return (whole + low).clip(low, high - 1)
 
     def _real_in_range(self, values: Any, fill: str, low: float, high: float) -> Any:
         """What lies outside is reflected at the ends, so that tiny, tied and sparse values last."""
@@ -135,6 +148,14 @@ class InputShaper:
         if declared.make:
             made = call_by_name(declared.make, **{**self._known, "shape": tuple(values.shape)})
             return self._library.as_array(made)
+        shaped = self._in_range(values, dtype, fill, declared)
+        if declared.sentinel is None or fill == "ends":
+            return shaped
+        is_planted = self._library.uniform(values.shape) < _SENTINEL_SHARE
+        sentinel = self._end(declared.sentinel, 0)
+        return self._xp.where(is_planted, sentinel if is_inexact(dtype) else int(sentinel), shaped)
+
+    def _in_range(self, values: Any, dtype: str, fill: str, declared: Declaration) -> Any:
         if declared.distribution is not None and fill in _USUAL_FILLS:
             values, fill = self._sampled(declared.distribution, values.shape), ""
         if not declared.range:

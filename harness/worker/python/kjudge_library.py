@@ -33,7 +33,9 @@ def wide(dtype: str) -> str:
 def several(result: Any) -> list[Any]:
     if result is None:
         return []
-    return list(result) if isinstance(result, (tuple, list)) else [result]
+    if not isinstance(result, (tuple, list)):
+        return [result]
+    return [leaf for item in result for leaf in (several(item) if item is not None else [None])]
 
 
 def call_by_name(function: Any, *arguments: Any, **known: Any) -> Any:

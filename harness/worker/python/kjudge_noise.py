@@ -4,6 +4,7 @@ An amplitude here is about a quarter of the error that is to be allowed. docs/bo
 method.
 """
 
+import array
 import random
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Optional
@@ -108,6 +109,12 @@ class Noise:
             amplitude += _STORAGE * self._precision.roundoff
             amplitude = amplitude + self._underflow(abs(value), self._precision)
         return self._scaled(value, amplitude)
+
+    def attr(self, value: Any) -> Any:
+        """A kernel takes a real attr as a float, after which 1 - 0.999 is no longer 0.001."""
+        if not isinstance(value, float) or value == array.array("f", [value])[0]:
+            return value
+        return value * (1 + self._sign * self._offsets.choice((-1, 1)) * self._finest)
 
     def threshold(self, value: Any, dtype: str) -> Any:
         """For a computed value that is about to be compared or rounded."""

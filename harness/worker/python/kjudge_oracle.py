@@ -20,7 +20,7 @@ from kjudge_bounds import Answer, Call, Derivation, Deriver, is_out_of_memory
 from kjudge_library import Json, call_by_name, dtype_name, is_inexact, seed_libraries
 from kjudge_noise import FORMATS
 from kjudge_problem import ATTR_KINDS, Case, Problem
-from kjudge_statement import docstring, statement
+from kjudge_statement import docstring, starter, statement
 from kjudge_survey import Survey
 
 CHANNEL, MEMORY = 3, 4
@@ -56,7 +56,6 @@ class Oracle:
         has_verify = hasattr(problem.module, "verify")
         declarations = problem.declarations
         return {
-            "statement": statement(problem),
             "summary": docstring(problem).partition("\n")[0],
             "attrs": [
                 {"name": name, "kind": ATTR_KINDS.index(kind), "default": _plain(default)}
@@ -77,6 +76,9 @@ class Oracle:
             "random": self._survey.draws_random_numbers,
             "flaw": self._survey.flaw,
         }
+
+    def texts(self, _request: Json) -> Json:
+        return {"statement": statement(self._problem), "starter": starter(self._problem)}
 
     def _case(self, request: Json) -> Case:
         return Case(request["inputs"], self._problem.typed_attrs(request["attrs"]))
@@ -142,11 +144,12 @@ class Oracle:
             ]
 
         return Call(
-            lambda tensors: problem.outputs(tensors, attrs),
+            lambda tensors, /, **own: problem.outputs(tensors, own),
             inputs,
             dtypes,
             request.get("precision", ""),
             any(one["fill"] in _EXTREME_FILLS for one in request["inputs"]),
+            attrs,
         )
 
     def _has_plain_tolerances(self, request: Json) -> bool:
@@ -154,7 +157,7 @@ class Oracle:
         return bool(self._problem.tolerances) and not fills & _RESCALED_FILLS
 
     def _in_float64(self, call: Call) -> list[Any]:
-        results = call.function(list(map(self._library.widened, call.inputs())))
+        results = call.function(list(map(self._library.widened, call.inputs())), **call.attrs)
         return list(map(self._library.as_array, results))
 
     def domain(self, request: Json) -> Json:

@@ -23,6 +23,7 @@ from kjudge_sizes import Template, infer_template, names_in
 from kjudge_solution import import_file
 
 ATTR_KINDS = (bool, int, tuple, float, str)  # In the order of kj::AttrKind.
+_MISSPELT = {"INPUT": "INPUTS", "TOLERANCE": "TOLERANCES", "BACKWARDS": "BACKWARD"}
 # Above this, a run without data is tried first.
 _MOST_TRIED_ELEMENTS = 1 << 18
 
@@ -50,6 +51,11 @@ def _stated_case(case: Any) -> Json:
     whole["inputs"] = []
     for stated in stated_inputs(case):
         tensor = dict(stated) if isinstance(stated, dict) else {"shape": stated}
+        if not isinstance(tensor.get("shape", ()), (tuple, list)):
+            raise ValueError(
+                f"an input must be a shape or a dict, not {stated!r} (CASES is a list of cases,"
+                " each a list of inputs; leave an optional input out)"
+            )
         if "file" not in tensor:
             tensor["dtype"] = _usual_name(dtype_name(tensor.get("dtype", "float32")))
         whole["inputs"].append(tensor)
@@ -65,10 +71,16 @@ def _usual_name(dtype: str) -> str:
 
 class Problem:
     def __init__(self, path: Path) -> None:
+        self.source = path.read_text(encoding="utf-8-sig", errors="replace")
         # So that a module's parameters are the same in every run.
-        if re.search(rb"(?m)^(\xef\xbb\xbf)?(import|from) +torch\b", path.read_bytes()):
+        if re.search(r"(?m)^(import|from) +torch\b", self.source):
             Library(is_torch=True).xp.manual_seed(0)
         self.module = module = import_file(path)
+        for wrong, right in _MISSPELT.items():
+            if isinstance(getattr(module, wrong, None), (dict, bool)) and not hasattr(
+                module, right
+            ):
+                raise ValueError(f"it defines {wrong}; did you mean {right}?")
         self.definition = definition = Definition(vars(module))
         self.library = Library("torch" in sys.modules and getattr(module, "ARRAYS", "") != "numpy")
         self.cases = [_stated_case(case) for case in module.CASES]

@@ -14,9 +14,9 @@ from kjudge_abi import ATTR_REAL, ATTR_TEXT, Attr, Call, RefusalError, Status
 from kjudge_arrays import Arrays, arrays_named, contiguous
 from kjudge_compile import compiled
 from kjudge_cuda import CudaArrays
-from kjudge_definition import Definition, ReferenceSolution
+from kjudge_definition import Definition
 from kjudge_imports import prepare_imports
-from kjudge_library import call_by_name, seed_libraries
+from kjudge_library import call_by_name, seed_libraries, several
 
 
 def import_file(path: Path) -> ModuleType:
@@ -57,11 +57,10 @@ class Solution:
         self.module = import_file(path)
         function = getattr(self.module, "solution", None)
         role = os.environ.get("KJUDGE_AS_REFERENCE")  # The file is a problem.
+        self.returns_views = bool(role)
         if role:
-            function = ReferenceSolution(Definition(vars(self.module)))
-        self.returns_views = isinstance(function, ReferenceSolution)
-        if isinstance(function, ReferenceSolution):
-            self._parameters, function = function.parameters, function.function
+            definition = Definition(vars(self.module))
+            self._parameters, function = definition.parameters, definition.function
         elif callable(function):
             self._parameters = inspect.signature(getattr(function, "forward", function)).parameters
         else:
@@ -142,7 +141,7 @@ class Case:
             result = self._function(*inputs, **keywords)
             if result is None and ("out" in keywords or self._least_returned == 0):
                 continue
-            values = result if isinstance(result, (tuple, list)) else (result,)
+            values = several(result) if isinstance(result, (tuple, list)) else (result,)
             if not self._least_returned <= len(values) <= len(self._wanted):
                 raise _wrong(f"it returned {len(values)} tensors, not {len(self._wanted)}")
             for index, value in enumerate(values):

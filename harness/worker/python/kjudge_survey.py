@@ -1,6 +1,8 @@
 """What a few runs on small inputs show of a problem that its file does not say."""
 
 import math
+import re
+from collections.abc import Callable
 from typing import Any, Optional
 
 from kjudge_inputs import Declaration, axis_name
@@ -8,7 +10,9 @@ from kjudge_library import dtype_name, is_inexact, random_state, seed_libraries
 from kjudge_problem import Case, Problem
 from kjudge_sizes import Template
 
-_LARGEST_INDEX = {"int8": 127, "uint8": 255, "int16": 32767}
+_WHOLE_RANGES = {"uint8": (0, 256), "int64": (-(2**61), 2**61)}
+_WHOLE_RANGES |= {f"int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (8, 16, 32)}
+_NARROW = ("int8", "uint8", "int16")
 _RANGES = (None, (0, math.inf), (-1, 1), (0, 1))  # Widest first.
 # Sums by several threads may differ from run to run.
 _REPEATABLE_SHARE = 1e-2
@@ -26,7 +30,8 @@ class Survey:
             if case is None:
                 continue
             if number == 0:
-                self._find_indices(case)
+                self._find_integer_ranges(case)
+                self._watch(case)  # What it writes to is among the results that may be NaN.
                 self._find_domain(case)
             self._watch(case)
 
@@ -51,33 +56,67 @@ class Survey:
     def _set_range(self, place: int, ends: Any) -> None:
         self._problem.declarations.setdefault(place, Declaration()).range = ends
 
-    def _find_indices(self, case: Case) -> None:
-        """An input of integers holds indices if the function refuses those from some size on."""
+    def _results_with(self, case: Case, place: int, value: int) -> Optional[list[Any]]:
+        """With one input all of this value. None if the function refuses that."""
+        seed_libraries(0)
+        try:
+            inputs = self._problem.mild_inputs(case)
+            inputs[place][...] = value
+            results = self._problem.outputs(inputs, case.attrs)
+            return [*results, *inputs[:place], *inputs[place + 1 :]]
+        except Exception:
+            return None
+
+    def _find_integer_ranges(self, case: Case) -> None:
         for place in self._undeclared(case):
             dtype = case.inputs[place]["dtype"]
-            if "int" not in dtype:
+            if "int" not in dtype or self._find_indices(case, place) or self._problem.tolerances:
                 continue
+            is_packed = re.search(">>|right_shift", self._problem.source)
+            if not self._find_lengths(case, place) and (dtype in _NARROW or is_packed):
+                self._set_range(place, _WHOLE_RANGES[dtype])
 
-            def is_refused(value: int, place: int = place) -> bool:
-                try:
-                    inputs = self._problem.mild_inputs(case)
-                    inputs[place][...] = value
-                    self._problem.outputs(inputs, case.attrs)
-                except Exception:
-                    return True
-                return False
+    def _largest(self, case: Case, place: int) -> int:
+        largest = max(1 << 17, *map(math.prod, case.shapes))
+        return min(largest, _WHOLE_RANGES[case.inputs[place]["dtype"]][1] - 1)
 
-            largest = _LARGEST_INDEX.get(dtype, max(1 << 17, *map(math.prod, case.shapes)))
-            if not is_refused(largest) or is_refused(0):
-                continue
-            limit = _first_refused(is_refused, largest)
-            names = [name for name, value in case.attrs.items() if value == limit]
-            names += [
-                axis_name(i, shape.index(limit))
-                for i, shape in enumerate(case.shapes)
-                if limit in shape
-            ]
-            self._set_range(place, (0, names[0] if names else limit))
+    def _find_indices(self, case: Case, place: int) -> bool:
+        """An input holds indices if the function refuses those from some size on."""
+
+        def is_refused(value: int) -> bool:
+            return self._results_with(case, place, value) is None
+
+        if not is_refused(self._largest(case, place)) or is_refused(0):
+            return False
+        limit = _first_where(is_refused, self._largest(case, place))
+        self._set_range(place, (0, _name_of(limit, case) or limit))
+        if "ignore_index" in self._problem.source:
+            stated = map(int, re.findall(r"ignore_index[^=\n]*= *(-\d+)", self._problem.source))
+            for value in (case.attrs.get("ignore_index", -100), *stated):
+                if value < 0 and not is_refused(value):
+                    is_attr = "ignore_index" in case.attrs
+                    self._problem.declarations[place].sentinel = (
+                        "ignore_index" if is_attr else value
+                    )
+        return True
+
+    def _find_lengths(self, case: Case, place: int) -> bool:
+        """An input holds lengths or positions if those from some size on all act alike."""
+        beyond = self._results_with(case, place, self._largest(case, place))
+
+        def acts_alike(value: int) -> bool:
+            results = self._results_with(case, place, value)
+            return bool(beyond and results and all(map(self._library.are_equal, results, beyond)))
+
+        longest = max((size for shape in case.shapes for size in shape), default=0)
+        if longest > self._largest(case, place) or not acts_alike(longest) or acts_alike(0):
+            return False
+        first = _first_where(acts_alike, longest)
+        if name := _name_of(first, case):
+            self._set_range(place, (1, f"{name}+1"))
+        elif name := _name_of(first + 1, case):
+            self._set_range(place, (0, name))
+        return bool(name)
 
     def _gives_numbers(self, case: Case) -> bool:
         library = self._library
@@ -141,9 +180,16 @@ class Survey:
         )
 
 
-def _first_refused(is_refused: Any, largest: int) -> int:
-    low, high = 0, largest
+def _name_of(size: int, case: Case) -> Optional[str]:
+    names = [name for name, value in case.attrs.items() if value == size]
+    names += [axis_name(i, one.index(size)) for i, one in enumerate(case.shapes) if size in one]
+    return names[0] if names else None
+
+
+def _first_where(holds: Callable[[int], bool], high: int) -> int:
+    """It does not hold at 0, and does at `high`."""
+    low = 0
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if is_refused(middle) else (middle, high)
+        low, high = (low, middle) if holds(middle) else (middle, high)
     return high

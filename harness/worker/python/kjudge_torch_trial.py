@@ -138,6 +138,24 @@ def _is_exact_on_whole_numbers(
     return bool((operator(*arguments, **keywords).abs() * FORMATS[dtype].roundoff <= 1).all())
 
 
+def _contested(name: str, arguments: Any) -> Any:
+    """Where several values are written to one element, PyTorch does not say which stays."""
+    if name not in ("index_put", "scatter", "index_copy") or not _is_number(arguments[0]):
+        return None
+    source = arguments[2 if name == "index_put" else 3]
+    if not isinstance(source, torch.Tensor) or source.numel() < 2:
+        return None
+    counts, ones = (
+        torch.zeros_like(arguments[0], dtype=torch.int32),
+        torch.ones_like(source, dtype=torch.int32),
+    )
+    if name == "index_put":
+        torch.ops.aten.index_put_(counts, arguments[1], ones, True)
+    else:
+        (counts.scatter_add_ if name == "scatter" else counts.index_add_)(*arguments[1:3], ones)
+    return counts > 1 if (counts > 1).any() else None
+
+
 def _functional(operator: Any, keywords: Keywords) -> Optional[tuple[Any, Keywords, list[Any]]]:
     """For an operator that writes to a tensor: its twin that does not, and the `out` tensors."""
     schema = operator._schema
@@ -301,6 +319,11 @@ class _Run:
         tensors = [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
         is_exact = not any(map(is_computed, tensors))
         rounds = kind not in (Kind.MOVE, Kind.RANK, Kind.THRESHOLD)
+        if kind is Kind.MOVE and (contested := _contested(name, arguments)) is not None:
+            wide = operator(*_map(widened, arguments), **keywords)
+            return _shadowed(
+                wide.masked_fill_(contested, math.nan) if noise.is_on else wide, arguments[0].dtype
+            )
         if not tensors or (is_exact and not rounds):
             return operator(*arguments, **keywords)
         if is_exact and not any(map(_is_inexact, leaves)):

@@ -67,6 +67,8 @@ TEST(PythonProblem, ABadOneIsRefusedWithItsLine) {
       {"INPUTS = {'x': {'distribution': 'normal'}}\n", "the distribution of x"},
       {"CASES = [[('N', 'N/3')]]\n", "N has no value"},
       {"CASES = [{'inputs': [('N', 'N/3')], 'sizes': {'N': 8}}]\n", "not all whole numbers"},
+      {"INPUT = {}\n", "did you mean INPUTS"},
+      {"CASES = [(8, 16), (16, 4)]\n", "an input must be a shape or a dict, not 8"},
       {"BACKWARD = True\n", "needs a PyTorch reference"},
       {"TOLERANCES = {'float64': (0, 0)}\n", "no entry for an output of float32"},
       {"CASES = [[(40,)]]\n", "CASES[0]: "},
@@ -178,6 +180,40 @@ def solution(table, index, share, offset, twice, size):
   EXPECT_EQ(shrunk.report["complete"].text(), "true");
 }
 
+TEST(PythonProblem, TrialRunsFindEachInputsRange) {
+  SKIP_WITHOUT("numpy");
+  write("own.py", R"(import numpy as np
+def of(dtype): return {"shape": (30,), "dtype": dtype}
+CASES = [[(30, 200), (30, 200), of("int32"), of("int32"), of("uint8"), of("int64")]]
+def reference(x, v, length, packed, byte, target, ignore_index=-100):
+    picked = x[np.arange(len(x)), np.where(target == ignore_index, 0, target)]
+    x /= np.sqrt(v)
+    return picked, v * (np.arange(x.shape[1]) < length[:, None]), (packed >> 4) + byte
+)");
+  const Ran ran = kjudge({"describe", "own", "--problems-dir", "."});
+  for (const char* line :
+       {"- v: float32 [30, 200]; from 0 to inf\n", "- length: int32 [30]; from 1 to x.shape[1]+1\n",
+        "- packed: int32 [30]; from -2147483648 to 2147483648\n",
+        "- byte: uint8 [30]; from 0 to 256\n",
+        "- target: int64 [30]; from 0 to x.shape[1]; at times ignore_index\n",
+        "Attrs: ignore_index (int, by default -100)."})
+    EXPECT_CONTAINS(ran.out, line) << ran;
+  ASSERT_EQ(kjudge({"new", "own", "--problems-dir", ".", "--output", "mine.py"}).status, 0);
+  const Ran started = kjudge(
+      {"check", "own", "--problems-dir", ".", "--solution", "mine.py", "--random-cases", "5"});
+  EXPECT_TRUE(started.all_pass()) << started;
+}
+
+TEST(PythonProblem, AKernelMayTakeAnAttrAsAFloat) {
+  SKIP_WITHOUT("numpy");
+  const Ran ran =
+      judge_own("CASES = [[(900,)]]\ndef reference(x, beta=0.9999): return x * (1 - beta)",
+                {{"floats.py", "def solution(x, beta): return x * (1 - np.float32(beta))"},
+                 {"halves.py", "def solution(x, beta): return x * (1 - np.float16(beta))"}});
+  EXPECT_TRUE(passes_all(ran, "floats")) << ran;
+  EXPECT_GT(ran.count("wrong_answer", "halves"), 0);
+}
+
 TEST(PythonProblem, AFillOutsideTheDomainIsLeftOut) {
   SKIP_WITHOUT("numpy");
   const Ran ran = judge_own(
@@ -226,9 +262,10 @@ TEST(PythonProblem, AnUpdateInPlaceIsRefreshedForEachCallAndWeightsCanBePacked) 
     EXPECT_TRUE(passes_all(ran, name)) << ran;
     EXPECT_TRUE(ran.results(name).back()["time/median_s"].exists());
   }
-  EXPECT_EQ(ran.results("copies").back()["verdict"].text(), "wrong_answer");
+  EXPECT_CONTAINS(ran.results("copies").back()["cause"].text(), "input 0 must be updated in place");
   EXPECT_EQ(ran.results("spoils").back()["verdict"].text(), "violation");
-  EXPECT_CONTAINS(kjudge({"describe", "own", "--problems-dir", "."}).out, "- x: updated in place");
+  EXPECT_CONTAINS(kjudge({"describe", "own", "--problems-dir", "."}).out,
+                  "- x: float32 [30, 50]; updated in place");
 }
 
 TEST(PythonProblem, ACudaKernelUpdatesInPlaceAndReadsWeightsOnTheDevice) {
