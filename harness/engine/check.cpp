@@ -47,6 +47,35 @@ std::optional<Failure> obstacle_to(const Task& task, const Solution& solution,
   return backend_for(*task.problem, solution.device).obstacle(task, solution, plan.suite);
 }
 
+class BaselineTest {
+ public:
+  explicit BaselineTest(const CheckPlan& plan)
+      : baseline_(plan.baseline),
+        is_extra_(baseline_ != nullptr && std::ranges::count(plan.cases.solutions, baseline_->name,
+                                                             &Solution::argument) == 0) {}
+
+  /// True if it must be run beside the plan's own solutions.
+  [[nodiscard]] bool joins(const Task& task) const {
+    return is_extra_ && is_usable_ &&
+           task.input_bytes() + task.output_bytes() <= most_baseline_bytes;
+  }
+
+  /// Takes its outcome away, unless it is one of those solutions.
+  void see(const Task& task, std::map<const Solution*, Outcome>& outcomes) {
+    const auto own = outcomes.find(baseline_);
+    if (own == outcomes.end()) return;
+    require_right_baseline(task, own->second);
+    const std::optional<Failure>& failure = own->second.failure;
+    is_usable_ = !failure || !(failure->at_load || is_fault(failure->verdict));
+    if (is_extra_) outcomes.erase(own);
+  }
+
+ private:
+  const Solution* baseline_;
+  bool is_extra_;
+  bool is_usable_ = true;
+};
+
 }  // namespace
 
 std::map<const Solution*, Outcome> check_case(const Task& task, const Solutions& solutions,
@@ -79,18 +108,14 @@ std::map<const Solution*, Outcome> check_case(const Task& task, const Solutions&
 void check(const CheckPlan& plan, WorkerPool& pool, Results& results) {
   pool.load_ahead(true);
   const std::vector<Solutions> turns = turns_of(plan.cases.solutions);
-  const bool is_baseline_extra =
-      plan.baseline != nullptr &&
-      std::ranges::count(plan.cases.solutions, plan.baseline->name, &Solution::argument) == 0;
-  bool is_baseline_usable = true;
+  BaselineTest baseline(plan);
   for (const Solutions& turn : turns) {
     for (const Task& task : plan.cases.tasks) {
       throw_if_interrupted();
       if (plan.on_case) plan.on_case(task);
       std::map<const Solution*, Outcome> outcomes;
       Solutions entered;
-      if (is_baseline_extra && is_baseline_usable && &turn == turns.data() &&
-          task.input_bytes() + task.output_bytes() <= most_baseline_bytes &&
+      if (&turn == turns.data() && baseline.joins(task) &&
           !obstacle_to(task, *plan.baseline, plan, results))
         entered.push_back(plan.baseline);
       for (const Solution* solution : turn) {
@@ -100,13 +125,7 @@ void check(const CheckPlan& plan, WorkerPool& pool, Results& results) {
       }
       pool.start_together(*task.problem, entered, 0, 0);
       outcomes.merge(check_case(task, entered, pool));
-      if (outcomes.contains(plan.baseline)) require_right_baseline(task, outcomes[plan.baseline]);
-      if (const auto extra = is_baseline_extra ? outcomes.find(plan.baseline) : outcomes.end();
-          extra != outcomes.end()) {
-        const std::optional<Failure>& failure = extra->second.failure;
-        is_baseline_usable = !failure || !(failure->at_load || is_fault(failure->verdict));
-        outcomes.erase(extra);
-      }
+      baseline.see(task, outcomes);
       for (const auto& [solution, outcome] : outcomes)
         results.record({task, *solution, pool.settings()}, outcome);
     }

@@ -3,6 +3,8 @@
 Usage: derive_each.py FOLDER_OF_THE_ORACLE
 """
 
+import importlib
+import io
 import sys
 from pathlib import Path
 
@@ -52,7 +54,21 @@ def trained_norm(x):
     return torch.nn.functional.batch_norm(x, mean, variance, training=True) + mean + variance
 
 
+def updated_together(x):
+    parts = [x.clone(), x.T.clone()]
+    torch._foreach_mul_(parts, 0.3)
+    print(parts[0], file=io.StringIO())
+    return parts[1]
+
+
+def scaled_product(x):
+    a, scale = (9 * x).to(torch.float8_e4m3fn), torch.tensor(0.3)
+    return torch._scaled_mm(a, a.T, scale, scale, out_dtype=torch.bfloat16)
+
+
 WAYS_OF_WRITING = {
+    "lists and printing": updated_together,
+    "float8": scaled_product,
     "views and out": partly_written,
     "running statistics": trained_norm,
     "a Python number": lambda x: x / (x * x).sum().item(),
@@ -76,6 +92,21 @@ try:
     sys.exit("a sum that NumPy made was taken for exact")
 except ValueError as error:
     assert "through .numpy()" in str(error)
+
+x = torch.randn(4000, 200) + 4096
+call = Call(
+    lambda x: [(x[0] - x[0].mean(1, keepdim=True)).square().sum(1)], lambda: [x], ["float32"]
+)
+(answer,) = Derivation(LIBRARY, call).thorough()
+welford = importlib.import_module("parts").welford(x, lanes=1)[1][:, 0]
+assert (abs(welford - answer.value) < answer.bound / 2).all(), "a running mean far from 0"
+
+q = torch.full((500, 1, 4), 320).half()
+attend = torch.nn.functional.scaled_dot_product_attention
+(answer,) = Derivation(
+    LIBRARY, Call(lambda x: [attend(*x)], lambda: [q, -q, q], ["float16"])
+).thorough()
+assert answer.bound.isinf().all(), "scores that overflow"
 
 index, rows = torch.tensor([0, 2, 0]), torch.randn(3, 5)
 call = Call(

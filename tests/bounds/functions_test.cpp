@@ -33,7 +33,7 @@ def reference(a, b): return np.asarray(a) @ b
 
 Ran check_product(const std::map<std::string, std::string>& bodies, const Words& more) {
   write("product.py", numpy_product);
-  Words arguments{"check", "product", "--problems-dir", "."};
+  Words arguments{"check", "product", "--problems-dir", ".", "--random-cases", "5"};
   for (const auto& [name, body] : bodies) {
     append(arguments, {"--solution", write(name + ".py", R"(import numpy as np
 def cut(x, bits): return ((x.copy().view(np.int32) + (1 << bits - 1)) >> bits << bits).view(np.float32)

@@ -4,12 +4,60 @@ import contextlib
 import importlib
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Optional
 
 import torch
+from kjudge_operators import name_of
 from torch.utils._python_dispatch import TorchDispatchMode
 
 Keywords = dict[str, Any]
+
+
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, (tuple, list)):
+        items = [map_leaves(function, item) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    if isinstance(value, dict):
+        return {key: map_leaves(function, item) for key, item in value.items()}
+    return function(value)
+
+
+def leaves_of(value: Any) -> list[Any]:
+    found: list[Any] = []
+    map_leaves(found.append, value)
+    return found
+
+
+def is_inexact_leaf(value: Any) -> bool:
+    dtype = value.dtype if isinstance(value, torch.Tensor) else value
+    return isinstance(dtype, torch.dtype) and (dtype.is_floating_point or dtype.is_complex)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and is_inexact_leaf(value)
+
+
+def on_numbers(function: Callable[[Any], Any], value: Any) -> Any:
+    return map_leaves(lambda leaf: function(leaf) if is_number(leaf) else leaf, value)
+
+
+def functional_twin(operator: Any, keywords: Keywords) -> Optional[tuple[Any, Keywords, list[Any]]]:
+    """For an operator that writes to a tensor: its twin that does not, and the `out` tensors."""
+    schema = operator._schema
+    if not schema.is_mutable:
+        return None
+    outs = [argument.name for argument in schema.arguments if argument.is_out]
+    name = name_of(operator)
+    if operator.namespace != "aten" or not (outs or name.endswith("_")):
+        return None
+    wanted = [str(argument.type) for argument in schema.arguments if not argument.is_out]
+    twins = getattr(torch.ops.aten, name if outs else name[:-1], None)
+    for overload in twins.overloads() if twins else ():
+        twin = getattr(twins, overload)
+        if [str(argument.type) for argument in twin._schema.arguments] == wanted:
+            others = {key: value for key, value in keywords.items() if key not in outs}
+            return twin, others, [keywords[key] for key in outs]
+    return None
 
 
 class OperatorMode(TorchDispatchMode):  # type: ignore[misc]

@@ -110,6 +110,12 @@ class Noise:
             amplitude = amplitude + self._underflow(abs(value), self._precision)
         return self._scaled(value, amplitude)
 
+    def running(self, statistic: Any, count: int, dtype: str) -> Any:
+        """For a mean that `count` elements lose. In Welford's method, each meets another mean."""
+        if not self.is_on:
+            return statistic
+        return self._scaled(statistic, self._arithmetic(dtype) * count**0.5)
+
     def attr(self, value: Any) -> Any:
         """A kernel takes a real attr as a float, after which 1 - 0.999 is no longer 0.001."""
         if not isinstance(value, float) or value == array.array("f", [value])[0]:
@@ -172,7 +178,7 @@ class Noise:
         return xp.nan_to_num(value, nan=float("nan"), posinf=1e300, neginf=-1e300)
 
     def sum_amplitude(self, total: Any, squares: Any, terms: Any, dtype: str) -> Any:
-        """For a sum of `terms` nonzero terms whose squares add up to `squares`, in any order."""
+        """For a sum in any order of so many nonzero `terms`. NaN where some order overflows."""
         xp = self._xp
         norm = xp.sqrt(abs(squares))
         partial_sum = abs(total) + norm
@@ -180,7 +186,7 @@ class Noise:
         amplitude = self._arithmetic(dtype) * additions * partial_sum + self._storage(dtype) * norm
         amplitude = xp.nan_to_num(amplitude, nan=0.0, posinf=0.0)
         may_overflow = (partial_sum + 3 * norm > FORMATS[dtype].largest) & xp.isfinite(partial_sum)
-        return xp.where(may_overflow, partial_sum + FORMATS[dtype].largest, amplitude)
+        return xp.where(may_overflow, float("nan"), amplitude)
 
     def _largest(self, value: Any) -> float:
         size = self._xp.nan_to_num(abs(value), nan=0.0, posinf=0.0)

@@ -54,6 +54,14 @@ class _Run:
         )
         numbers: list[Any] = []
         _on_numbers(numbers.append, arguments)
+        if (
+            name == "subtract"
+            and kind == "elementwise"
+            and len(numbers) == 2
+            and 0 < numbers[1].size < numbers[0].size
+        ):
+            whole, mean = np.broadcast_arrays(*numbers)
+            arguments = (numbers[0], noise.running(mean, whole.size // numbers[1].size, dtype))
         result = function(*_on_numbers(lambda x: noise.operand(x, dtype, True), arguments))
 
         def amplitude() -> Any:
@@ -97,7 +105,8 @@ class Tracked(np.ndarray):  # type: ignore[misc]
             keywords.pop("dtype", None)
         is_sum = name in _PRODUCTS or (name == "add" and method not in ("__call__", "outer"))
         function = functools.partial(getattr(ufunc, method), **keywords)
-        result = self.run.compute(name, "sum" if is_sum else "arithmetic", function, inputs)
+        kind = "sum" if is_sum else "elementwise" if method == "__call__" else "arithmetic"
+        result = self.run.compute(name, kind, function, inputs)
         if not outs:
             return result
         for out, value in zip(outs, result if isinstance(result, tuple) else (result,)):
