@@ -151,6 +151,13 @@ std::vector<Solution> trusted_solutions(const Problem& problem) {
   }
   for (Solution& solution : project_solutions(current_project(), problem.name))
     put_by_name(solutions, std::move(solution));
+  // Under `ab --git`, the problem may be another commit's than the project is.
+  for (Solution& solution : solutions) {
+    if (!solution.environment.contains(reference_variable)) continue;
+    solution.source = source_of(problem).plugin;
+    for (const auto& [name, value] : source_of(problem).environment)
+      solution.environment[name] = value;
+  }
   if (problem.verifier && contains(problem.peers, compiled_peer_name) &&
       std::ranges::count(solutions, compiled_peer_name, &Solution::name) == 0) {
     const ProblemSource& source = source_of(problem);

@@ -56,8 +56,8 @@ TEST(RealData, ABadSafetensorsFileIsRefusedWithItsCause) {
       {safetensors_of(R"({"x": )" + tensor + "}", 0).substr(0, 20), "truncated inside its header"},
       {safetensors_of(R"({"x": )" + tensor + R"(, "y": )" + tensor + "}", 8),
        "name one with \"tensor\" (x, y)"},
-      {safetensors_of(R"({"x": {"dtype": "F8_E5M2", "shape": [2], "data_offsets": [0, 2]}})", 2),
-       "'F8_E5M2' is not supported"},
+      {safetensors_of(R"({"x": {"dtype": "F6_E3M2", "shape": [2], "data_offsets": [0, 2]}})", 2),
+       "'F6_E3M2' is not supported"},
       {safetensors_of(R"({"x": {"dtype": "F32", "shape": [3], "data_offsets": [0, 8]}})", 8),
        "do not fit float32 [3]"},
       {safetensors_of(R"({"x": 1})", 0), "malformed"}};
