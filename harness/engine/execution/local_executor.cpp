@@ -124,11 +124,11 @@ class LocalSolution final : public PreparedSolution {
   Sample sample(Batch batch) override {
     try {
       const bool may_compile = binding_->may_compile() && batch.calls > 0;
-      const Sample first = checked_sample(batch);
+      Sample first = checked_sample(batch);
       const double first_s = run_s_;
       if (!may_compile || first_s < std::min(least_compile_s, executor_.pool_.settings().timeout_s))
         return first;
-      const Sample second = checked_sample(batch);
+      Sample second = checked_sample(batch);
       if (first_s - run_s_ >= std::max(least_compile_s, run_s_)) compile_s_ = first_s - run_s_;
       return second;
     } catch (const Failure&) {

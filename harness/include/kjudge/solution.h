@@ -42,7 +42,7 @@ typedef struct kj_call {
 
 enum { KJ_OK = 0, KJ_UNSUPPORTED = 1, KJ_ERROR = 2 };
 
-/* Optional: plans and scratch for one case. Data pointers are NULL, but for weights. Timed apart. */
+/* Optional: plans and scratch for one case. Only weights have data pointers. Timed apart. */
 KJ_EXPORT int kj_prepare(kj_call* call);
 
 /* Addresses and alignment may differ from call to call. */

@@ -138,15 +138,16 @@ def rotated(x, cos, sin):
 
 TEST(PythonProblem, TiedSizesStayTiedInEveryCaseAndWhenShrunk) {
   SKIP_WITHOUT("numpy");
+  const std::string start = rotation + "reference = rotated\n";
   const std::string tied = rotation +
                            "def solution(x, cos, sin):\n assert cos.shape == (x.shape[1], "
                            "x.shape[2] / 2)\n return np.ascontiguousarray(rotated(x, cos, sin))";
   for (const std::string cases : {"CASES = [[(4, 20, 64), (20, 32), (20, 32)]]",
                                   "CASES = [{'inputs': [('B', 'S', 'D'), ('S', 'D/2'), ('S', "
                                   "'D/2')], 'sizes': {'B': 8, 'S': 8, 'D': 16}}]"}) {
-    const Ran ran = judge_own(rotation + "reference = rotated\n" + cases,
-                              {{"tied.py", tied}, {"wide.py", tied + " * (x.shape[2] < 10)"}},
-                              {"check", "--shrink-to", "small"});
+    const Ran ran =
+        judge_own(start + cases, {{"tied.py", tied}, {"wide.py", tied + " * (x.shape[2] < 10)"}},
+                  {"check", "--shrink-to", "small"});
     EXPECT_TRUE(passes_all(ran, "tied")) << ran;
     EXPECT_GT(ran.results("tied").size(), 80U);
     EXPECT_EQ(ran.count("crash"), 0);
