@@ -61,7 +61,7 @@ bool accepts(const Problem& problem, const std::string& file) {
     const Buffers inputs(TensorRole::input, task.input_specs(), 1, Alignment::aligned);
     const Buffers outputs(TensorRole::output, task.outputs, 1, Alignment::aligned);
     maker.fill(inputs, 1, std::to_string(trial));
-    Calls calls(describe_setup(task.item.attrs, inputs, outputs, 1, 1), inputs.base(),
+    Calls calls(describe_setup(task.item.attrs, inputs, outputs, 1, 1, {}), inputs.base(),
                 outputs.base());
     if (runner.prepare(calls.all().data(), 1, nullptr) != Status::ok ||
         runner.run(0, 1, 1) != Status::ok)
