@@ -59,7 +59,9 @@ class Arithmetic:
         if kind is Kind.COMPOSITE and operator not in self._open:
             return self._decomposed(operator, arguments, keywords)
 
-        if name == "sub" and len(numbers) == 2 and not any(arguments[1] is x for x in self._exact):
+        # What a softmax subtracts is its maximum, the same for all.
+        is_centring = name == "sub" and not any("softmax" in name_of(one) for one in self._open)
+        if is_centring and len(numbers) == 2 and not any(arguments[1] is x for x in self._exact):
             whole, mean = torch.broadcast_tensors(*arguments[:2])
             if (count := whole.numel() // max(arguments[1].numel(), 1)) > 1:
                 arguments = (arguments[0], noise.running(mean, count, self._dtype), *arguments[2:])
