@@ -114,3 +114,10 @@ call = Call(
 )
 (answer,) = Derivation(LIBRARY, call).thorough()
 assert answer.bound.isinf().all(1).tolist() == [True, False, False, False], "colliding writes"
+
+scores = 4e9 + 1e5 * torch.randn(200, 50)
+call = Call(lambda x: [x[0].softmax(1).topk(2, 1)[1]], lambda: [scores], ["int64"], is_extreme=True)
+(answer,) = Derivation(LIBRARY, call).thorough()
+assert answer.bound[:, 1].isinf().all(), (
+    "the order of values that underflow, or that noise makes NaN"
+)

@@ -136,8 +136,14 @@ class Noise:
         )
 
     def untied(self, value: Any) -> Any:
-        """For computed values that are about to be put in order, and may all have underflowed."""
-        return self._added(value, 2**-1000) if self.is_on else value
+        """For computed values that are about to be put in order, and may all have underflowed.
+
+        A NaN may stand for any value, so it goes to either end.
+        """
+        if not self.is_on:
+            return value
+        ends = self._draws(value) * (self._sign * float("inf"))
+        return self._xp.where(value != value, ends, self._added(value, 2**-1000))
 
     def result(self, value: Any, dtype: str, near_one: bool = False) -> Any:
         """`near_one` is for a function that is honestly computed by adding or subtracting 1."""
