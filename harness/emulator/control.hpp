@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace kj::emulator {
 
@@ -22,6 +23,8 @@ enum class Cause {
   device_pointer_on_host,
   peer_access,
   shared_race,
+  global_race,
+  missing_wait,  ///< Between streams, before the host's access, or for an asynchronous copy
   divergent_barrier,
   wrong_mask,
   trap,  ///< assert, __trap, integer division by zero or stack overflow
@@ -49,6 +52,26 @@ using FaultHook = void (*)(const Fault& fault, void* context);
 
 inline constexpr int max_devices = 16;
 
+/// What decides a kernel's speed. A request is one instruction of one warp.
+struct Counts {
+  std::uint64_t global_load_requests = 0;
+  std::uint64_t global_load_sectors = 0;  ///< The 32-byte sectors that each request touches.
+  std::uint64_t global_store_requests = 0;
+  std::uint64_t global_store_sectors = 0;
+  std::uint64_t shared_requests = 0;
+  std::uint64_t shared_bank_conflicts = 0;  ///< Passes beyond the least that a request could take.
+  std::uint64_t atomics = 0;                ///< One for each thread.
+  std::uint64_t barriers = 0;               ///< One for each block.
+  std::uint64_t divergent_branches = 0;     ///< One for each warp.
+  std::uint64_t launches = 0;
+  std::uint64_t copied_bytes = 0;   ///< By cudaMemcpy, cudaMemset and their kin.
+  std::uint64_t library_calls = 0;  ///< What these do inside is not counted.
+};
+
+/// Gets each source line that has any count once, in order of file and line. `file` is empty for
+/// what has no known line.
+using LineVisitor = void (*)(const char* file, int line, const Counts& counts, void* context);
+
 }  // namespace kj::emulator
 
 #pragma GCC visibility push(default)
@@ -64,5 +87,10 @@ bool kj_emulator_set_device_count(int count);
 /// canaries round a tensor, or a write to an input, is caught at its line. Copies are not affected.
 /// Replaces any earlier limit on that allocation. False if no allocation holds the bytes.
 bool kj_emulator_limit_access(const void* begin, std::size_t bytes, bool writable);
+
+/// Counts from zero. False, and nothing is counted, under a sanitizer.
+bool kj_emulator_start_counting();
+/// The lines' counts add up to the whole.
+void kj_emulator_stop_counting(kj::emulator::LineVisitor visit, void* context);
 }
 #pragma GCC visibility pop

@@ -29,7 +29,7 @@ function(kjudge_add_programs mode)
   add_dependencies(emulator_tests run_programs programs_${mode})
 endfunction()
 
-set(programs language intrinsics runtime faults)
+set(programs language intrinsics runtime faults races counters)
 if(TARGET kjudge_cufft)
   list(APPEND programs cufft)
 endif()

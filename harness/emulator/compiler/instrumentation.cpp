@@ -13,7 +13,10 @@ Words instrumentation(const std::string& sanitizer) {
             "--param=asan-instrumentation-with-call-threshold=0"};
   }
   return {"-fsanitize=thread,alignment", "-Wno-tsan", "--param=tsan-instrument-func-entry-exit=0",
-          "--param=tsan-distinguish-volatile=1"};
+          "--param=tsan-distinguish-volatile=1",
+          // For the counters: a vector stays one access, and code stays in the source's order.
+          "-fsanitize-coverage=trace-pc", "-fno-tree-sra", "-fno-thread-jumps",
+          "-fno-reorder-blocks"};
 }
 
 }  // namespace kj::emulator

@@ -2,16 +2,22 @@
 // hidden, into each solution that is built without a real sanitizer.
 #include "emulator/prelude/emulated/bridge.hpp"
 
-using kj::emulator::before_read;
-using kj::emulator::before_volatile_read;
-using kj::emulator::before_write;
+using kj::emulator::Access;
+using kj::emulator::before;
+using kj::emulator::before_access;
+
+#define KJ_CALLER __builtin_return_address(0)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
-#define KJ_ACCESSES(bytes)                                                                  \
-  void __tsan_read##bytes(void* address) { before_read(address, bytes); }                   \
-  void __tsan_write##bytes(void* address) { before_write(address, bytes); }                 \
-  void __tsan_volatile_read##bytes(void* address) { before_volatile_read(address, bytes); } \
-  void __tsan_volatile_write##bytes(void* address) { before_write(address, bytes); }
+#define KJ_ACCESSES(bytes)                                                            \
+  void __tsan_read##bytes(void* at) { before<bytes, Access::read>(at, KJ_CALLER); }   \
+  void __tsan_write##bytes(void* at) { before<bytes, Access::write>(at, KJ_CALLER); } \
+  void __tsan_volatile_read##bytes(void* at) {                                        \
+    before_access(at, bytes, Access::strong_read, KJ_CALLER);                         \
+  }                                                                                   \
+  void __tsan_volatile_write##bytes(void* at) {                                       \
+    before_access(at, bytes, Access::strong_write, KJ_CALLER);                        \
+  }
 
 // std::atomic and guarded statics, mostly in host code. Each is as strict as any order asked for.
 #define KJ_UPDATE(bits, name, builtin)                                               \
@@ -53,31 +59,35 @@ KJ_ATOMICS(16)
 KJ_ATOMICS(32)
 KJ_ATOMICS(64)
 
-void __tsan_read_range(void* address, std::size_t bytes) { before_read(address, bytes); }
-void __tsan_write_range(void* address, std::size_t bytes) { before_write(address, bytes); }
+void __tsan_read_range(void* address, std::size_t bytes) {
+  before_access(address, bytes, Access::read, KJ_CALLER);
+}
+void __tsan_write_range(void* address, std::size_t bytes) {
+  before_access(address, bytes, Access::write, KJ_CALLER);
+}
 void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 void __tsan_atomic_signal_fence(int) {}
 void __tsan_vptr_update(void*, void*) {}
 void __tsan_init() {}
+
+void __sanitizer_cov_trace_pc() {
+  kj::emulator::before_basic_block(KJ_CALLER, __builtin_dwarf_cfa());
+}
 
 // The compiler leaves these to the sanitizer's library, so the linker sends them here instead.
 void* __real_memmove(void* to, const void* from, std::size_t bytes);
 void* __real_memset(void* to, int value, std::size_t bytes);
 
 void* __wrap_memmove(void* to, const void* from, std::size_t bytes) {
-  if (bytes > 0) {
-    before_read(from, bytes);
-    before_write(to, bytes);
-  }
+  before_access(from, bytes, Access::read, KJ_CALLER);
+  before_access(to, bytes, Access::write, KJ_CALLER);
   return __real_memmove(to, from, bytes);
 }
 
-void* __wrap_memcpy(void* to, const void* from, std::size_t bytes) {
-  return __wrap_memmove(to, from, bytes);
-}
+[[gnu::alias("__wrap_memmove")]] void* __wrap_memcpy(void* to, const void* from, std::size_t bytes);
 
 void* __wrap_memset(void* to, int value, std::size_t bytes) {
-  if (bytes > 0) before_write(to, bytes);
+  before_access(to, bytes, Access::write, KJ_CALLER);
   return __real_memset(to, value, bytes);
 }
 }

@@ -1,20 +1,9 @@
-// What a kernel may touch, and the check that comes before each of its loads and stores.
+// What comes before each of a kernel's loads and stores. Kernels reach it through bridge.hpp.
 #pragma once
-
-#include "emulator/runtime/scheduler.hpp"
 
 namespace kj::emulator {
 
-/// Opens, while it lives, the memory that a kernel on the current device can reach.
-class KernelMemory {
- public:
-  explicit KernelMemory(const Launch& launch);
-  KernelMemory(const KernelMemory&) = delete;
-  KernelMemory& operator=(const KernelMemory&) = delete;
-  ~KernelMemory();
-};
-
-/// Works out why the running thread may not touch those bytes, and fails the kernel.
-[[noreturn]] void fail_access(Range touched, const char* what);
+/// The running thread has done what one that spins would do. It yields once the weights add up.
+void poll(unsigned weight, bool on_global_memory);
 
 }  // namespace kj::emulator

@@ -7,11 +7,11 @@
 #include <csignal>
 #include <string_view>
 
-#include "emulator/runtime/access.hpp"
 #include "emulator/runtime/fault.hpp"
 #include "emulator/runtime/memory.hpp"
 #include "emulator/runtime/sanitizers.hpp"
 #include "emulator/runtime/scheduler.hpp"
+#include "emulator/runtime/windows.hpp"
 
 namespace kj::emulator {
 namespace {
@@ -21,12 +21,13 @@ std::array<struct sigaction, NSIG> earlier_actions;
 bool in_signal_handler = false;
 
 void on_signal(int signal, siginfo_t* info, void* context) {
-  in_signal_handler = true;
   const Range touched = Range::of(info->si_addr, 1);
+  if (running != nullptr && signal == SIGSEGV && open_on_demand(touched.begin)) return;
+  in_signal_handler = true;
   if (running != nullptr) {
     if (signal == SIGFPE) trap("integer division by zero");
     if (signal == SIGILL) trap("an illegal instruction");
-    if (running->fiber.guard().holds(touched)) trap("the thread's stack overflowed");
+    if (running->fiber->guard().holds(touched)) trap("the thread's stack overflowed");
     fail_access(touched, "an access");
   }
   const Allocation* allocation = signal == SIGSEGV ? allocation_near(touched.begin) : nullptr;

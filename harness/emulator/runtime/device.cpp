@@ -49,6 +49,7 @@ constexpr std::array error_texts{
     KJ_ERROR_TEXT(cudaErrorIllegalInstruction, "an illegal instruction was encountered"),
     KJ_ERROR_TEXT(cudaErrorMisalignedAddress, "misaligned address"),
     KJ_ERROR_TEXT(cudaErrorLaunchFailure, "unspecified launch failure"),
+    KJ_ERROR_TEXT(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
     KJ_ERROR_TEXT(cudaErrorNotSupported, "operation not supported"),
 };
 #undef KJ_ERROR_TEXT
@@ -81,13 +82,17 @@ void require_device(int device) {
                 fmt::format("there is no device {} (use 0..{})", device, device_count - 1)};
 }
 
+std::recursive_mutex& api_mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
+
 cudaError_t api_call(const char* name, const std::function<void()>& body) {
   if (running != nullptr) {
     fail_kernel(Cause::unsupported_feature, cudaErrorNotSupported,
                 fmt::format("{} in device code", name));
   }
-  static std::recursive_mutex mutex;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(api_mutex());
   watch_for_crashes();
   try {
     if (sticky_error == cudaSuccess) body();
@@ -156,12 +161,22 @@ cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
+  return api_call(__func__, [] { make_host_wait_for_device(current); });
+}
+
+// Their header comes in a package of its own.
+extern "C" cudaError_t cudaProfilerStart() {
+  return api_call(__func__, [] {});
+}
+
+extern "C" cudaError_t cudaProfilerStop() {
   return api_call(__func__, [] {});
 }
 
 cudaError_t cudaDeviceReset() {
   sticky_error = last_error = cudaSuccess;
   return api_call(__func__, [] {
+    make_host_wait_for_device(current);
     release_device_memory(current);
     peers[current].reset();
     for (auto& reachable : peers) reachable.reset(current);

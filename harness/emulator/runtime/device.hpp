@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 
 #include <functional>
+#include <mutex>
 #include <string>
 
 #include "emulator/control.hpp"
@@ -18,6 +19,9 @@ int current_device();
 bool can_reach(int device, int owner);
 /// Half of the host's memory.
 std::size_t device_memory_bytes();
+int multiprocessor_count();
+/// Registers and static shared memory are known only to nvcc, so they set no limit here.
+int blocks_per_multiprocessor(std::size_t threads, std::size_t dynamic_shared_bytes);
 
 /// Thrown inside `api_call` to return an error. With no reason, the hook is not told.
 struct Refusal {
@@ -28,8 +32,11 @@ struct Refusal {
 
 void require(bool condition, const char* why, cudaError_t error = cudaErrorInvalidValue);
 void require_device(int device);
-/// Refuses a stream that does not exist.
+/// These refuse a stream that does not exist.
 int device_of(cudaStream_t stream);
+int stream_number(cudaStream_t stream);
+
+std::recursive_mutex& api_mutex();
 
 /// Runs `body` with other host threads locked out, unless an error is sticky. Keeps what it returns
 /// for cudaGetLastError.

@@ -9,14 +9,17 @@
 
 namespace kj::emulator {
 
-/// Adds the kernel, thread and source line that are running, and calls the hook.
-void report(Outcome outcome, Cause cause, const std::string& what);
+/// Adds the kernel, thread and source line that are running, and calls the hook. `caller` is a
+/// return address that names the line, if the thread has gone past it.
+void report(Outcome outcome, Cause cause, const std::string& what, const void* caller = nullptr);
 
 /// Reports, and makes `error` sticky.
-void report_fatal(Cause cause, cudaError_t error, const std::string& what);
+void report_fatal(Cause cause, cudaError_t error, const std::string& what,
+                  const void* caller = nullptr);
 
 /// On a CUDA thread: reports, and abandons the kernel. In host code it aborts.
-[[noreturn]] void fail_kernel(Cause cause, cudaError_t error, const std::string& what);
+[[noreturn]] void fail_kernel(Cause cause, cudaError_t error, const std::string& what,
+                              const void* caller = nullptr);
 
 /// What every call returns from a fatal fault until cudaDeviceReset.
 extern cudaError_t sticky_error;

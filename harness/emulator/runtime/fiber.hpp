@@ -1,32 +1,44 @@
-// A stack of its own for one CUDA thread, with the sanitizers told of every switch.
+// A stack of its own for a CUDA thread, with the sanitizers told of every switch.
 #pragma once
 
+#include <boost/context/detail/fcontext.hpp>
+
 #include "emulator/runtime/pages.hpp"
+#include "emulator/runtime/sanitizers.hpp"
 
 namespace kj::emulator {
 
 /// Built on Boost.Context's bare switch, since a kernel that faults is dropped, never unwound.
 class Fiber {
  public:
-  /// From the host: carries on where the fiber was suspended, or else calls `entry`, which must
-  /// never return.
-  void resume(void (*entry)());
-  /// From the fiber: returns to the host.
-  void suspend();
-  /// The next resume starts afresh.
-  void forget();
+  /// Stands for the stack of the host thread that launched the kernel.
+  Fiber() = default;
+  /// The first switch to it calls `entry`, which must never return.
+  explicit Fiber(void (*entry)());
+
+  /// From this fiber. Returns when another switches back.
+  void switch_to(Fiber& next) {
+    if (sanitizer::has_any()) [[unlikely]] {
+      switch_under_sanitizer(next);
+    } else {
+      const auto from = boost::context::detail::jump_fcontext(next.context_, this);
+      static_cast<Fiber*>(from.data)->context_ = from.fctx;
+    }
+  }
+  /// The next switch to it starts afresh.
+  void restart();
 
   [[nodiscard]] Range stack() const { return stack_; }
   [[nodiscard]] Range guard() const { return {memory_.range().begin, stack_.begin}; }
+  [[nodiscard]] void* tsan_fiber() const { return tsan_fiber_; }
 
  private:
-  void create();
-  void arrive(void* host_context, void* fake_stack);
+  void switch_under_sanitizer(Fiber& next);
+  static void arrive(boost::context::detail::transfer_t from, void* fake_stack);
 
   void* context_ = nullptr;
   Range stack_;
   void* tsan_fiber_ = nullptr;
-  void (*entry_)() = nullptr;
   Reservation memory_;
 };
 

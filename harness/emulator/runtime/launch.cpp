@@ -2,11 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+#include <optional>
 #include <vector>
 
-#include "emulator/runtime/access.hpp"
+#include "emulator/runtime/counters.hpp"
 #include "emulator/runtime/device.hpp"
-#include "emulator/runtime/scheduler.hpp"
+#include "emulator/runtime/fault.hpp"
+#include "emulator/runtime/grid.hpp"
+#include "emulator/runtime/memory.hpp"
+#include "emulator/runtime/order.hpp"
+#include "emulator/runtime/windows.hpp"
 
 namespace kj::emulator {
 namespace {
@@ -17,6 +23,7 @@ struct Configuration {
   dim3 grid, shape;
   std::size_t shared_bytes;
   cudaStream_t stream;
+  bool is_cooperative = false;
 };
 
 // A stack, since working out one launch's arguments may make another.
@@ -35,7 +42,7 @@ void check_shape(const char* what, dim3 shape, const std::array<unsigned, 3>& mo
 }
 
 void check_limits(const Kernel& kernel, const Configuration& asked) {
-  const std::uint64_t threads = std::uint64_t{asked.shape.x} * asked.shape.y * asked.shape.z;
+  const std::uint64_t threads = volume(asked.shape);
   if (threads > max_block_threads) {
     refuse(cudaErrorInvalidConfiguration,
            fmt::format("too many threads in a block: {}, where the limit is {}", threads,
@@ -60,6 +67,29 @@ void check_limits(const Kernel& kernel, const Configuration& asked) {
                        device_of(asked.stream), current_device()));
   }
 }
+
+// What cooperative groups expect the driver to give a grid: its own size, and a barrier's count.
+class GridWorkspace {
+ public:
+  explicit GridWorkspace(Launch& launch) {
+    if (volume(launch.grid) > resident_block_limit(launch)) {
+      refuse(cudaErrorCooperativeLaunchTooLarge,
+             fmt::format("a cooperative launch has {} blocks, but only {} can be resident",
+                         volume(launch.grid), resident_block_limit(launch)));
+    }
+    const std::array<unsigned, 2> words{sizeof words, 0};
+    require(cudaMallocManaged(&memory_, sizeof words, 0) == cudaSuccess, "",
+            cudaErrorMemoryAllocation);
+    std::memcpy(memory_, words.data(), sizeof words);
+    launch.grid_workspace = memory_;
+  }
+  GridWorkspace(const GridWorkspace&) = delete;
+  GridWorkspace& operator=(const GridWorkspace&) = delete;
+  ~GridWorkspace() { allocations().erase(static_cast<std::byte*>(memory_)); }
+
+ private:
+  void* memory_ = nullptr;
+};
 
 }  // namespace
 
@@ -89,6 +119,8 @@ void configure(dim3 grid, dim3 shape, std::size_t shared_bytes, cudaStream_t str
   configurations.push_back({grid, shape, shared_bytes, stream});
 }
 
+void make_cooperative() { configurations.back().is_cooperative = true; }
+
 void launch(Kernel& kernel, void (*thread)(const void*), const void* arguments, std::size_t bytes) {
   api_call(fmt::format("the launch of {}", kernel.name).c_str(), [&] {
     if (configurations.empty()) refuse(cudaErrorMissingConfiguration, "it has no <<<>>>");
@@ -96,15 +128,21 @@ void launch(Kernel& kernel, void (*thread)(const void*), const void* arguments, 
     configurations.pop_back();
     check_limits(kernel, asked);
     const bool raised = kernel.dynamic_shared_limit[current_device()] != 0;
-    const Launch launch{kernel,
-                        thread,
-                        Range::of(arguments, bytes),
-                        asked.grid,
-                        asked.shape,
-                        asked.shared_bytes,
-                        raised ? max_shared_bytes : default_shared_bytes};
+    Launch launch{kernel,
+                  thread,
+                  Range::of(arguments, bytes),
+                  asked.grid,
+                  asked.shape,
+                  asked.shared_bytes,
+                  raised ? max_shared_bytes : default_shared_bytes,
+                  nullptr};
+    std::optional<GridWorkspace> workspace;
+    if (asked.is_cooperative) workspace.emplace(launch);
+    const WorkScope scope(stream_number(asked.stream), fmt::format("kernel {}", kernel.name), true);
+    if (is_counting) ++counts_at(scope.work().origin).launches;
+    start_kernel_races(unordered_since());
     const KernelMemory memory(launch);
-    run_grid(launch);
+    if (sticky_error == cudaSuccess) run_grid(launch);
   });
 }
 

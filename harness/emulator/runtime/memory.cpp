@@ -1,10 +1,13 @@
 // The runtime API for allocating memory and asking about it.
 #include "emulator/runtime/memory.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "emulator/prelude/emulated/bridge.hpp"
 #include "emulator/runtime/device.hpp"
+#include "emulator/runtime/library_call.hpp"
 
 namespace kj::emulator {
 namespace {
@@ -16,12 +19,19 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
 }
 
-std::size_t free_bytes() {
-  std::size_t bytes = device_memory_bytes();
-  for (const auto& [begin, allocation] : allocations()) {
-    if (allocation.type == cudaMemoryTypeDevice) bytes -= allocation.range.size();
-  }
-  return bytes;
+std::size_t device_bytes_in_use = 0;
+
+std::size_t free_bytes() { return device_memory_bytes() - device_bytes_in_use; }
+
+void add_allocation(cudaMemoryType type, int device, Range range, Reservation fenced) {
+  if (type == cudaMemoryTypeDevice) device_bytes_in_use += range.size();
+  allocations().emplace(
+      range.begin, Allocation{type, device, range, range, true, std::move(fenced), {}, {}, {}});
+}
+
+void remove_allocation(const Allocation& allocation) {
+  if (allocation.type == cudaMemoryTypeDevice) device_bytes_in_use -= allocation.range.size();
+  allocations().erase(allocations().find(allocation.range.begin));
 }
 
 // The allocation ends as near to its guard pages as its alignment allows.
@@ -34,18 +44,23 @@ void* allocate(std::size_t bytes, cudaMemoryType type, int device) {
   open_pages(range);
   fill_with_junk(range);
   if (type == cudaMemoryTypeDevice) close_pages(range);
-  allocations().emplace(range.begin,
-                        Allocation{type, device, range, range, true, std::move(fenced)});
+  add_allocation(type, device, range, std::move(fenced));
   return range.begin;
 }
 
-void release(void* pointer, bool pinned) {
-  if (pointer == nullptr) return;
+Allocation& allocation_to_free(void* pointer, bool pinned) {
   const auto found = allocations().find(static_cast<std::byte*>(pointer));
   require(found != allocations().end() && found->second.fenced.range().size() > 0 &&
               (found->second.type == cudaMemoryTypeHost) == pinned,
           "the pointer is not from the matching allocation call, or was freed already");
-  allocations().erase(found);
+  return found->second;
+}
+
+void release(void* pointer, bool pinned) {
+  if (pointer == nullptr) return;
+  const Allocation& allocation = allocation_to_free(pointer, pinned);
+  if (!is_in_library_call()) make_host_wait_for_device(allocation.device);
+  remove_allocation(allocation);
 }
 
 Allocation* allocation_holding(const void* pointer, std::size_t bytes) {
@@ -83,6 +98,17 @@ Symbol* symbol_holding(const std::byte* address) {
   return address < (--after)->second.range.end ? &after->second : nullptr;
 }
 
+bool Allocation::is_reachable() const {
+  return type != cudaMemoryTypeDevice || can_reach(current_device(), device);
+}
+
+std::string describe_global(const std::byte* address) {
+  const Allocation* allocation = allocation_near(address);
+  const Range whole = allocation != nullptr ? allocation->usable : symbol_holding(address)->range;
+  return fmt::format("byte {} of a {} of {}", address - whole.begin,
+                     allocation != nullptr ? "buffer" : "variable", whole.size());
+}
+
 void Symbol::load(int device) {
   if (!per_device || device == loaded_device) return;
   unloaded[loaded_device].assign(range.begin, range.end);
@@ -94,12 +120,16 @@ void Symbol::load(int device) {
 
 bool register_symbol(const volatile void* address, std::size_t bytes, bool per_device) {
   const Range range = Range::of(address, bytes);
-  symbols().try_emplace(range.begin, Symbol{range, per_device, 0, {range.begin, range.end}, {}});
+  symbols().try_emplace(range.begin,
+                        Symbol{range, per_device, 0, {range.begin, range.end}, {}, {}});
   return true;
 }
 
 void release_device_memory(int device) {
-  std::erase_if(allocations(), [&](const auto& entry) { return entry.second.device == device; });
+  for (auto next = allocations().begin(); next != allocations().end();) {
+    const Allocation& allocation = next++->second;
+    if (allocation.device == device) remove_allocation(allocation);
+  }
 }
 
 }  // namespace kj::emulator
@@ -152,8 +182,11 @@ cudaError_t cudaFree(void* pointer) {
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return api_call(__func__, [&] {
-    device_of(stream);
-    release(pointer, false);
+    const WorkScope scope(stream_number(stream), "cudaFreeAsync");
+    if (pointer == nullptr) return;
+    const Allocation& allocation = allocation_to_free(pointer, false);
+    allocation.usage.check(allocation.range, Access::write);
+    remove_allocation(allocation);
   });
 }
 
@@ -169,8 +202,7 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned) {
       require(other.range.end <= range.begin || range.end <= begin, "the range is already known",
               cudaErrorHostMemoryAlreadyRegistered);
     }
-    allocations().emplace(range.begin,
-                          Allocation{cudaMemoryTypeHost, current_device(), range, range, true, {}});
+    add_allocation(cudaMemoryTypeHost, current_device(), range, {});
   });
 }
 
@@ -208,9 +240,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     if (const Allocation* allocation = allocation_holding(pointer, 1)) {
       found.type = allocation->type;
       found.device = allocation->device;
-      if (found.type != cudaMemoryTypeDevice || can_reach(current_device(), found.device)) {
-        found.devicePointer = const_cast<void*>(pointer);
-      }
+      if (allocation->is_reachable()) found.devicePointer = const_cast<void*>(pointer);
     }
     if (found.type != cudaMemoryTypeDevice) found.hostPointer = const_cast<void*>(pointer);
     give(attributes, found);

@@ -26,6 +26,8 @@ void open_pages(Range range) { protect(range, PROT_READ | PROT_WRITE); }
 
 void close_pages(Range range) { protect(range, PROT_NONE); }
 
+void prefer_huge_pages(Range range) { madvise(range.begin, range.size(), MADV_HUGEPAGE); }
+
 void fill_with_junk(Range range) {
   for (std::byte* at = range.begin; at < range.end; at += sizeof junk) {
     *reinterpret_cast<std::uint64_t*>(at) = junk;

@@ -1,6 +1,7 @@
 // Address space with nothing accessible in it but the pages that are opened.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -21,12 +22,17 @@ struct Range {
   [[nodiscard]] bool holds(Range part) const {
     return begin <= part.begin && part.begin <= part.end && part.end <= end;
   }
+  [[nodiscard]] Range common(Range other) const {
+    std::byte* first = std::max(begin, other.begin);
+    return {first, std::max(first, std::min(end, other.end))};
+  }
   [[nodiscard]] Range whole_pages() const;
 };
 
 /// These act on every page that the range touches.
 void open_pages(Range range);
 void close_pages(Range range);
+void prefer_huge_pages(Range range);
 
 /// `range` starts on a multiple of 8 bytes, and may be filled up to the next.
 void fill_with_junk(Range range);

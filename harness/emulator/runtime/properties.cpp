@@ -13,14 +13,6 @@ using namespace kj::emulator;
 
 namespace {
 
-// So few that grid-stride loops go round more than once on small cases.
-int multiprocessor_count() {
-  const char* chosen = std::getenv("KJUDGE_EMULATED_SMS");
-  const int count = chosen == nullptr ? 4 : std::atoi(chosen);
-  require(count >= 1, "KJUDGE_EMULATED_SMS must be a positive number");
-  return count;
-}
-
 cudaDeviceProp properties_of(int device) {
   require_device(device);
   cudaDeviceProp p{};
@@ -48,7 +40,7 @@ cudaDeviceProp properties_of(int device) {
   p.memoryBusWidth = 64;
   p.asyncEngineCount = p.concurrentKernels = p.streamPrioritiesSupported = 1;
   p.unifiedAddressing = p.canMapHostMemory = p.hostRegisterSupported = 1;
-  p.managedMemory = p.memoryPoolsSupported = 1;
+  p.cooperativeLaunch = p.managedMemory = p.memoryPoolsSupported = 1;
   return p;
 }
 
@@ -83,6 +75,7 @@ std::size_t attribute_of(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
     case cudaDevAttrMemoryPoolsSupported: return p.memoryPoolsSupported;
     case cudaDevAttrConcurrentKernels: return p.concurrentKernels;
     case cudaDevAttrAsyncEngineCount: return p.asyncEngineCount;
+    case cudaDevAttrCooperativeLaunch: return p.cooperativeLaunch;
     case cudaDevAttrPciBusId: return p.pciBusID;
     case cudaDevAttrClockRate:
     case cudaDevAttrMemoryClockRate: return 1'000'000;  // In kHz, and made up.
@@ -94,7 +87,6 @@ std::size_t attribute_of(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
     case cudaDevAttrKernelExecTimeout:
     case cudaDevAttrPageableMemoryAccess:
     case cudaDevAttrConcurrentManagedAccess:
-    case cudaDevAttrCooperativeLaunch:
     case cudaDevAttrClusterLaunch: return 0;
     default:
       report_not_emulated(fmt::format("device attribute {}", static_cast<int>(attribute)).c_str());
@@ -103,6 +95,22 @@ std::size_t attribute_of(const cudaDeviceProp& p, cudaDeviceAttr attribute) {
 }
 
 }  // namespace
+
+// So few that grid-stride loops go round more than once on small cases.
+int kj::emulator::multiprocessor_count() {
+  const char* chosen = std::getenv("KJUDGE_EMULATED_SMS");
+  const int count = chosen == nullptr ? 4 : std::atoi(chosen);
+  require(count >= 1, "KJUDGE_EMULATED_SMS must be a positive number");
+  return count;
+}
+
+int kj::emulator::blocks_per_multiprocessor(std::size_t threads, std::size_t dynamic_shared_bytes) {
+  const cudaDeviceProp p = properties_of(current_device());
+  const int by_threads = p.maxThreadsPerMultiProcessor / ((threads - 1) / 32 + 1) / 32;
+  const int by_memory =
+      p.sharedMemPerMultiprocessor / (dynamic_shared_bytes + p.reservedSharedMemPerBlock);
+  return std::min({by_threads, by_memory, p.maxBlocksPerMultiProcessor});
+}
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return api_call(__func__, [&] { give(properties, properties_of(device)); });
@@ -143,7 +151,6 @@ cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache) {
   return api_call(__func__, [&] { kernel_at(function); });
 }
 
-// Registers and static shared memory are known only to nvcc, so they set no limit here.
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
                                                                    const void* function,
                                                                    int threads, size_t shared_bytes,
@@ -151,13 +158,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
   return api_call(__func__, [&] {
     const Kernel& kernel = kernel_at(function);
     require(threads > 0, "the block size must be positive");
-    const cudaDeviceProp p = properties_of(current_device());
-    const int by_threads = p.maxThreadsPerMultiProcessor / ((threads - 1) / 32 + 1) / 32;
-    const int by_memory =
-        p.sharedMemPerMultiprocessor / (shared_bytes + p.reservedSharedMemPerBlock);
     const bool fits = static_cast<unsigned>(threads) <= kernel.max_threads &&
                       shared_bytes <= dynamic_shared_limit(kernel);
-    give(blocks, fits ? std::min({by_threads, by_memory, p.maxBlocksPerMultiProcessor}) : 0);
+    give(blocks, fits ? blocks_per_multiprocessor(threads, shared_bytes) : 0);
   });
 }
 

@@ -26,6 +26,17 @@ namespace kj::emulator::sanitizer {
 
 inline bool has_asan() { return __asan_poison_memory_region != nullptr; }
 inline bool has_tsan() { return __tsan_create_fiber != nullptr; }
+inline bool has_any() { return has_asan() || has_tsan(); }
+
+/// Tells TSan that `fiber` is running, and returns the one that was. The switch does not order the
+/// two, or TSan would see no race at all.
+inline void* become(void* fiber) {
+  constexpr unsigned no_sync = 1;
+  if (!has_tsan()) return nullptr;
+  void* previous = __tsan_get_current_fiber();
+  __tsan_switch_to_fiber(fiber, no_sync);
+  return previous;
+}
 
 inline void forbid(const std::byte* begin, const std::byte* end) {
   if (has_asan()) __asan_poison_memory_region(begin, end - begin);

@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include <utility>
 
+#include "emulator/runtime/async_copy.hpp"
+#include "emulator/runtime/counters.hpp"
 #include "emulator/runtime/fault.hpp"
-#include "emulator/runtime/sanitizers.hpp"
-#include "emulator/runtime/shared.hpp"
+#include "emulator/runtime/races.hpp"
 #include "emulator/runtime/synchronize.hpp"
+#include "emulator/runtime/traces.hpp"
 
 uint3 threadIdx, blockIdx;
 dim3 blockDim, gridDim;
@@ -15,141 +17,215 @@ const int warpSize = 32;
 
 namespace kj::emulator {
 
-Block& block = *new Block;
+Time time_now = 0;
+Block* block = nullptr;
 constinit thread_local Thread* running = nullptr;
 
 namespace {
 
-struct ThreadStack {
-  std::array<Thread*, max_block_threads> threads{};
-  unsigned count = 0;
+// Never destroyed: a hook may call exit() on one of the stacks.
+Fiber& host = *new Fiber;
+std::vector<Fiber*>& idle_fibers = *new std::vector<Fiber*>;
 
-  void push(Thread& thread) { threads[count++] = &thread; }
-  Thread& pop() { return *threads[--count]; }
-};
-
-ThreadStack ready, yielded;
-unsigned unfinished = 0;
+Warp* warp = nullptr;
+Thread* lanes = nullptr;  // Of `warp`.
 bool deadlocked = false;
 bool abandoned = false;
 char block_started, thread_finished;  // Tokens for TSan.
 
-[[noreturn]] void thread_main() {
-  for (Thread& self = *running;; self.fiber.suspend()) {
+unsigned take_next(unsigned& bits) {
+  const unsigned bit = block->runs_forward ? std::countr_zero(bits) : 31 - std::countl_zero(bits);
+  bits ^= 1U << bit;
+  return bit;
+}
+
+// False if no thread of the block can run.
+[[gnu::noinline]] bool find_ready_lanes() {
+  if (is_counting) replay_traces(*warp);
+  if (warp->ready != 0 || (warp->in_collective != 0 && finish_collectives(*warp))) return true;
+  if (warp->converging != 0) {
+    wake_converged_lanes(*warp);
+    return true;
+  }
+  if (block->woken_warps == 0) return false;
+  warp = &block->warps[take_next(block->woken_warps)];
+  lanes = &block->thread_at(*warp, 0);
+  warp->ready = std::exchange(warp->woken, 0);
+  return true;
+}
+
+inline Thread* next_thread() {
+  settle_doubtful_write();
+  return warp->ready != 0 || find_ready_lanes() ? &lanes[take_next(warp->ready)] : nullptr;
+}
+
+inline void enter(Thread* thread) {
+  running = thread;
+  if (thread != nullptr) threadIdx = thread->index;
+}
+
+[[noreturn]] void fiber_main();
+
+[[gnu::noinline]] void give_fiber(Thread& thread) {
+  if (idle_fibers.empty()) {
+    thread.fiber = new Fiber(fiber_main);
+  } else {
+    thread.fiber = idle_fibers.back();
+    idle_fibers.pop_back();
+  }
+}
+
+inline void switch_to(Fiber& from, Thread* next) {
+  if (next != nullptr && next->fiber == nullptr) give_fiber(*next);
+  enter(next);
+  Fiber& to = next != nullptr ? *next->fiber : host;
+  if (&to != &from) from.switch_to(to);
+}
+
+// A thread that never waits hands its stack straight to the next.
+void fiber_main() {
+  for (;;) {
+    Thread& self = *running;
+    self.at_end = false;
+    self.polls = 0;
     sanitizer::acquire(&block_started);
-    block.launch->thread(block.launch->arguments.begin);
-    --unfinished;
-    leave_block(self);
+    block->launch->thread(block->launch->arguments.begin);
+    --block->unfinished;
+    warp->exited |= self.lane_bit();
+    if (!self.at_end) excuse_from_barriers();
     sanitizer::release(&thread_finished);
+    Thread* next = next_thread();
+    Fiber* fiber = std::exchange(self.fiber, nullptr);
+    if (next != nullptr && next->fiber == nullptr) {
+      next->fiber = fiber;
+      enter(next);
+    } else {
+      idle_fibers.push_back(fiber);
+      switch_to(*fiber, next);
+    }
   }
-}
-
-void resume(Thread& thread) {
-  threadIdx = thread.index;
-  running = &thread;
-  thread.fiber.resume(thread_main);
-  running = nullptr;
-}
-
-void start_block() {
-  ++block.serial;
-  block.synchronized_at = ++block.clock;
-  block.expected = unfinished = block.size;
-  block.arrived = block.votes = block.last_return.line = 0;
-  for (unsigned first = 0; first < block.size; first += 32) {
-    block.warps[first / 32] = {0, block.size - first < 32 ? ~0U << (block.size - first) : 0};
-  }
-  ready.count = yielded.count = 0;
-  // Every other block starts from its last thread, so that no order can be relied on.
-  const bool forward = (blockIdx.x + blockIdx.y + blockIdx.z) % 2 != 0;
-  for (unsigned i = 0; i < block.size; ++i) {
-    Thread& thread = block.threads[forward ? block.size - 1 - i : i];
-    thread.waiting = Waiting::no;
-    thread.at_end = false;
-    ready.push(thread);
-  }
-  start_shared_memory();
 }
 
 // A thread that waits for its warp holds up the block's barrier too, so it is the one to blame.
 Thread& stuck_thread() {
   Thread* stuck = nullptr;
-  for (unsigned i = 0; i < block.size; ++i) {
-    Thread& thread = block.threads[i];
-    if (thread.waiting == Waiting::for_warp) return thread;
-    if (thread.waiting == Waiting::for_block && stuck == nullptr) stuck = &thread;
+  for (Thread& thread : block->threads) {
+    if ((block->warp_of(thread).in_collective & thread.lane_bit()) != 0) return thread;
+    if (thread.fiber != nullptr && stuck == nullptr) stuck = &thread;
   }
   return *stuck;
 }
 
-void run_block() {
-  start_block();
-  sanitizer::release(&block_started);
-  while (unfinished > 0 && !abandoned) {
-    if (ready.count > 0) {
-      resume(ready.pop());
-    } else if (!wake_converged_lanes()) {
-      deadlocked = yielded.count == 0;
-      if (deadlocked) resume(stuck_thread());
-      while (yielded.count > 0) ready.push(yielded.pop());
-    }
+void wake_yielded_lanes() {
+  for (unsigned i = 0; i < block->warp_count(); ++i) {
+    Warp& each = block->warps[i];
+    each.woken = std::exchange(each.yielded, 0);
+    if (each.woken != 0) block->woken_warps |= 1U << i;
   }
-  sanitizer::acquire(&thread_finished);
-}
-
-uint3 position(std::uint64_t number, dim3 shape) {
-  return {static_cast<unsigned>(number % shape.x),
-          static_cast<unsigned>(number / shape.x % shape.y),
-          static_cast<unsigned>(number / shape.x / shape.y)};
 }
 
 }  // namespace
 
-void run_grid(const Launch& launch) {
-  block.launch = &launch;
-  block.size = launch.shape.x * launch.shape.y * launch.shape.z;
-  blockDim = launch.shape;
-  gridDim = launch.grid;
-  for (unsigned i = 0; i < block.size; ++i) {
-    block.threads[i].number = i;
-    block.threads[i].index = position(i, launch.shape);
+void start_block() {
+  block->started_at = ++time_now;
+  block->expected = block->unfinished = block->size();
+  block->barrier_site.line = block->last_return.line = 0;
+  // Every other block starts from its last thread, so that no order can be relied on.
+  block->runs_forward = (blockIdx.x + blockIdx.y + blockIdx.z) % 2 != 0;
+  block->woken_warps = ~0U >> (32 - block->warp_count());
+  for (unsigned first = 0; first < block->size(); first += 32) {
+    const unsigned absent = block->size() - first < 32 ? ~0U << (block->size() - first) : 0;
+    block->warps[first / 32] = {.woken = ~absent, .exited = absent};
   }
-  // CUDA promises no order of blocks. These go in a scrambled one, the same every time.
-  const std::uint64_t count = std::uint64_t{launch.grid.x} * launch.grid.y * launch.grid.z;
-  std::uint64_t step = count / 8 * 5 + 1;
-  while (std::gcd(step, count) != 1) ++step;
+  for (Barrier& barrier : block->barriers) {
+    if (barrier.arrived != 0) barrier = {};
+  }
+  // TSan tells threads apart by their fibers, and orders a new one after the one that made it.
+  if (sanitizer::has_any()) {
+    for (Thread& thread : block->threads) give_fiber(thread);
+    idle_fibers.reserve(idle_fibers.size() + block->size());
+  }
+  sanitizer::release(&block_started);
+}
+
+Stop run_block() {
+  constexpr int patience = 2;
   abandoned = deadlocked = false;
-  for (std::uint64_t done = 0, next = count / 2; done < count && !abandoned; ++done) {
-    blockIdx = position(next, launch.grid);
-    run_block();
-    next = (next + step) % count;
+  warp = block->warps.data();
+  for (int rounds = 0; rounds < patience;) {
+    block->polled_global_memory = false;
+    switch_to(host, next_thread());
+    if (abandoned) break;
+    if (block->unfinished == 0) {
+      complete_copies(*block);
+      sanitizer::acquire(&thread_finished);
+      return Stop::finished;
+    }
+    wake_yielded_lanes();
+    if (block->woken_warps == 0) {
+      deadlocked = true;
+      switch_to(host, &stuck_thread());
+      break;
+    }
+    rounds += static_cast<int>(block->polled_global_memory);
   }
-  for (unsigned i = 0; abandoned && i < block.size; ++i) block.threads[i].fiber.forget();
+  complete_copies(*block);
+  return abandoned ? Stop::abandoned : Stop::waits_for_other_blocks;
+}
+
+void drop_threads(Block& dropped) {
+  for (Thread& thread : dropped.threads) {
+    if (thread.fiber == nullptr) continue;
+    thread.fiber->restart();
+    idle_fibers.push_back(std::exchange(thread.fiber, nullptr));
+  }
+}
+
+Thread& calling_thread() {
+  if (running == nullptr) trap("host code called a function that exists only on the device");
+  return *running;
 }
 
 void wait() {
   Thread& self = *running;
-  self.fiber.suspend();
+  switch_to(*self.fiber, next_thread());
   if (deadlocked) fail_deadlocked(self);
   sanitizer::acquire(&self);
 }
 
-void wake(Thread& thread) {
-  sanitizer::release(&thread);
-  thread.waiting = Waiting::no;
-  ready.push(thread);
+void wake(Warp& woken, unsigned which) {
+  if (which == 0) return;
+  if (sanitizer::has_tsan()) {
+    for_bits(which, [&](unsigned lane) { sanitizer::release(&block->thread_at(woken, lane)); });
+  }
+  woken.woken |= which;
+  block->woken_warps |= 1U << (&woken - block->warps.data());
 }
 
 void yield() {
   if (running == nullptr) return;
-  yielded.push(*running);
-  running->fiber.suspend();
+  warp->yielded |= running->lane_bit();
+  wait();
 }
 
 void abandon_kernel() {
   abandoned = true;
-  for (;;) running->fiber.suspend();
+  forget_doubtful_write();
+  forget_traces();
+  for (;;) switch_to(*running->fiber, nullptr);
 }
+
+bool is_on_device() { return running != nullptr; }
+
+unsigned lane_id() { return calling_thread().lane(); }
+
+bool is_local(const volatile void* address) {
+  return running != nullptr && running->fiber->stack().holds(Range::of(address, 1));
+}
+
+unsigned dynamic_shared_bytes() { return block->launch->dynamic_shared_bytes; }
+
+void* grid_workspace() { return block->launch->grid_workspace; }
 
 std::string to_string(uint3 index) {
   return fmt::format("({}, {}, {})", index.x, index.y, index.z);

@@ -1,23 +1,57 @@
-// Shared memory. Blocks run one at a time, so each variable exists once, far from any other.
+// Shared memory. Each variable exists once, far from any other, and holds the running block's data.
 #pragma once
 
-#include "emulator/runtime/pages.hpp"
+#include "emulator/runtime/races.hpp"
 
+#pragma GCC visibility push(hidden)
 namespace kj::emulator {
 
-enum class Access { read, write, atomic };
+struct SharedVariable {
+  Range range;
+  History* history;  ///< Null under a sanitizer.
+  const char* name;
+  Time block_started_at;  ///< Of the block whose data it holds.
+};
 
-/// All the address space that shared variables are in.
+inline constexpr std::size_t shared_slot_bytes = 512 << 10;
+inline constexpr std::size_t shared_slot_count = 4096;
+
+/// All the address space that shared variables are in: a slot for each.
 extern const Range shared_space;
+extern std::array<SharedVariable, shared_slot_count> shared_variables;
+
+inline bool is_in_shared_space(const std::byte* address) {
+  return static_cast<std::size_t>(address - shared_space.begin) <
+         shared_slot_bytes * shared_slot_count;
+}
+
+inline SharedVariable& shared_variable_near(const std::byte* address) {
+  return shared_variables[static_cast<std::size_t>(address - shared_space.begin) /
+                          shared_slot_bytes];
+}
+
+[[noreturn]] void fail_shared_bounds(Range touched, const char* what);
+
+/// Fails the kernel if `touched`, which begins in shared_space, is out of bounds.
+inline History* shared_history(Range touched, Access access) {
+  const SharedVariable& variable = shared_variable_near(touched.begin);
+  if (!variable.range.holds(touched)) fail_shared_bounds(touched, describe(access));
+  return variable.history == nullptr
+             ? nullptr
+             : variable.history +
+                   static_cast<std::size_t>(touched.begin - variable.range.begin) / 4;
+}
+
+/// "byte 8 of tile"
+std::string describe_shared(const std::byte* address);
 
 /// At the start of a block.
 void start_shared_memory();
 
-/// Fails the kernel if `touched`, in shared_space, is out of bounds or races with another thread.
-void check_shared(Range touched, Access access);
-
-[[noreturn]] void fail_shared_bounds(Range touched, const char* what);
-
-const char* describe(Access access);
+/// The data of a block that makes way for another.
+using SavedShared = std::vector<std::pair<SharedVariable*, std::vector<std::byte>>>;
+SavedShared save_shared_memory();
+void restore_shared_memory(const SavedShared& saved);
 
 }  // namespace kj::emulator
+#pragma GCC visibility pop

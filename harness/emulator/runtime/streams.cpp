@@ -1,27 +1,27 @@
-// The runtime API for streams and events. Work is done as it is issued, which is one of the orders
-// that a GPU may take, so there is never anything to wait for.
+// The runtime API for streams and events.
 #include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
 
 #include "emulator/runtime/device.hpp"
+#include "emulator/runtime/order.hpp"
 
 using namespace kj::emulator;
 
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 struct Stream {
   int device;
   unsigned flags;
+  int number;
 };
 
 struct Event {
   int device;
   unsigned flags;
-  std::optional<Clock::time_point> recorded_at;
+  std::optional<std::chrono::steady_clock::time_point> recorded_at;
+  Clock clock;
 };
 
 // Handles are never used twice, so a destroyed one is always refused.
@@ -54,19 +54,28 @@ auto& streams = *new Handles<cudaStream_t, Stream>;
 auto& events = *new Handles<cudaEvent_t, Event>;
 
 Stream find(cudaStream_t stream) {
-  const bool built_in =
-      stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
-  return built_in ? Stream{current_device(), cudaStreamDefault} : streams[stream];
+  static std::array<int, max_devices> legacy{};
+  thread_local std::array<int, max_devices> per_thread{};
+  const bool is_legacy = stream == nullptr || stream == cudaStreamLegacy;
+  if (!is_legacy && stream != cudaStreamPerThread) return streams[stream];
+  int& number = (is_legacy ? legacy : per_thread)[current_device()];
+  if (number == 0) {
+    number = add_stream(current_device(), is_legacy ? StreamKind::legacy : StreamKind::blocking);
+  }
+  return {current_device(), cudaStreamDefault, number};
 }
 
 }  // namespace
 
 int kj::emulator::device_of(cudaStream_t stream) { return find(stream).device; }
 
+int kj::emulator::stream_number(cudaStream_t stream) { return find(stream).number; }
+
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
   return api_call(__func__, [&] {
     require(flags == cudaStreamDefault || flags == cudaStreamNonBlocking, "unknown flags");
-    give(stream, streams.add({current_device(), flags}));
+    const auto kind = flags == cudaStreamDefault ? StreamKind::blocking : StreamKind::non_blocking;
+    give(stream, streams.add({current_device(), flags, add_stream(current_device(), kind)}));
   });
 }
 
@@ -86,7 +95,10 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return api_call(__func__, [&] { streams.remove(stream); });
+  return api_call(__func__, [&] {
+    retire_stream(streams[stream].number);
+    streams.remove(stream);
+  });
 }
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
@@ -100,23 +112,20 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
 #endif
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return api_call(__func__, [&] { find(stream); });
+  return api_call(__func__, [&] { make_host_wait(clock_of(stream_number(stream))); });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-  return api_call(__func__, [&] { find(stream); });
+  return api_call(__func__, [&] { make_host_wait(clock_of(stream_number(stream))); });
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-  return api_call(__func__, [&] {
-    find(stream);
-    events[event];
-  });
+  return api_call(__func__, [&] { make_stream_wait(stream_number(stream), events[event].clock); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
   return api_call(__func__, [&] {
-    find(stream);
+    const WorkScope scope(stream_number(stream), "a host function");
     require(function != nullptr, "the function is null");
     function(data);
   });
@@ -129,7 +138,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
     require((flags & ~known) == 0, "unknown flags");
     require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0,
             "cudaEventInterprocess needs cudaEventDisableTiming");
-    give(event, events.add({current_device(), flags, std::nullopt}));
+    give(event, events.add({current_device(), flags, std::nullopt, {}}));
   });
 }
 
@@ -145,16 +154,17 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return api_call(__func__, [&] {
     require(events[event].device == find(stream).device,
             "the event and the stream belong to different devices", cudaErrorInvalidResourceHandle);
-    events[event].recorded_at = Clock::now();
+    events[event].recorded_at = std::chrono::steady_clock::now();
+    events[event].clock = clock_of(stream_number(stream));
   });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return api_call(__func__, [&] { events[event]; });
+  return api_call(__func__, [&] { make_host_wait(events[event].clock); });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-  return api_call(__func__, [&] { events[event]; });
+  return api_call(__func__, [&] { make_host_wait(events[event].clock); });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {

@@ -2,16 +2,26 @@
 // bridge.hpp.
 #pragma once
 
+#include <cstring>
+
 #include "emulator/runtime/scheduler.hpp"
 
 namespace kj::emulator {
 
-/// Wakes those who were waiting only for `thread`, which has finished.
-void leave_block(Thread& thread);
+/// The running thread has returned early.
+void excuse_from_barriers();
 
-/// Answers __activemask() once nothing else can run. False if no thread was asking.
-bool wake_converged_lanes();
+/// Once no lane of the warp can run: readies those whose partners have all come. False if none.
+bool finish_collectives(Warp& warp);
+/// Then, answers __activemask().
+void wake_converged_lanes(Warp& warp);
 
 [[noreturn]] void fail_deadlocked(const Thread& thread);
+[[noreturn]] void fail_missing_lanes(const Thread& thread);
+
+inline bool same_file(Site a, Site b) {
+  return a.file == b.file || std::strcmp(a.file, b.file) == 0;
+}
+inline bool same(Site a, Site b) { return a.line == b.line && same_file(a, b); }
 
 }  // namespace kj::emulator

@@ -8,8 +8,9 @@
 namespace kj::emulator {
 
 template <class T, class Update>
-__attribute__((no_sanitize("thread"), noinline)) T atomically(T* address, Update update) {
-  before_atomic(address, sizeof(T));
+__attribute__((no_sanitize("thread"), no_sanitize_coverage, noinline, flatten)) T
+atomically(T* address, Update update) {
+  before_access(address, sizeof(T), Access::atomic, __builtin_return_address(0));
   const T old = *address;
   *address = update(old);
   return old;

@@ -8,19 +8,11 @@
 namespace kj::emulator {
 
 template <class T>
-const Lanes& offer(WarpOperation operation, unsigned mask, T value) {
+std::uint64_t bits_of(T value) {
   static_assert(sizeof value <= 8, "warp functions move at most 8 bytes");
   std::uint64_t bits = 0;
   __builtin_memcpy(&bits, static_cast<const void*>(&value), sizeof value);
-  return warp_exchange(operation, mask, bits);
-}
-
-template <class T>
-T lane_value(const Lanes& lanes, unsigned lane) {
-  const std::uint64_t bits = lanes.values[lane];
-  T value;
-  __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof value);
-  return value;
+  return bits;
 }
 
 /// `pick(own, first, last)` names the lane to read, given the ends of the caller's segment.
@@ -29,44 +21,21 @@ T shuffle(unsigned mask, T value, int width, Pick pick) {
   if (width < 1 || width > 32 || (width & (width - 1)) != 0) {
     trap("a shuffle's width must be a power of two, at most 32");
   }
-  const Lanes& lanes = offer(WarpOperation::shuffle, mask, value);
-  const unsigned first = lanes.own & -static_cast<unsigned>(width);
-  return lane_value<T>(lanes, pick(lanes.own, first, first + width - 1));
+  const unsigned own = lane_id();
+  const unsigned first = own & -static_cast<unsigned>(width);
+  const std::uint64_t bits =
+      warp_shuffle(mask, bits_of(value), pick(own, first, first + width - 1));
+  __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof value);
+  return value;
 }
 
 /// Integers narrower than int reach CUDA's overloads as int.
 template <class T>
 using Promoted = std::conditional_t<(std::is_integral_v<T> && sizeof(T) < 4), int, T>;
 
-template <class T, class Combine>
-T reduce(unsigned mask, T value, Combine combine) {
-  static_assert(std::is_integral_v<T> && sizeof(T) == 4, "warp reductions take int or unsigned");
-  const Lanes& lanes = offer(WarpOperation::reduce, mask, value);
-  for (unsigned rest = lanes.present & ~(1U << lanes.own); rest != 0; rest &= rest - 1) {
-    value = combine(value, lane_value<T>(lanes, __builtin_ctz(rest)));
-  }
-  return value;
-}
-
-struct Agreement {
-  unsigned same;  ///< The lanes that brought the value asked for.
-  unsigned present;
-};
-
-inline Agreement agreement(const Lanes& lanes, std::uint64_t value) {
-  unsigned same = 0;
-  for (unsigned lane = 0; lane < 32; ++lane) same |= unsigned{lanes.values[lane] == value} << lane;
-  return {same & lanes.present, lanes.present};
-}
-
-inline Agreement vote(unsigned mask, int predicate) {
-  return agreement(warp_exchange(WarpOperation::vote, mask, predicate != 0), 1);
-}
-
 template <class T>
 Agreement match(unsigned mask, T value) {
-  const Lanes& lanes = offer(WarpOperation::match, mask, value);
-  return agreement(lanes, lanes.values[lanes.own]);
+  return warp_match(mask, bits_of(value));
 }
 
 }  // namespace kj::emulator
@@ -84,14 +53,12 @@ inline int __syncthreads_and(int predicate, kj::emulator::Site site = kj::emulat
   const auto votes = kj::emulator::block_barrier(predicate != 0, site);
   return votes.yes == votes.threads;
 }
-inline void __syncwarp(unsigned mask = 0xffffffffU) {
-  kj::emulator::warp_exchange(kj::emulator::WarpOperation::barrier, mask, 0);
-}
+inline void __syncwarp(unsigned mask = 0xffffffffU) { kj::emulator::warp_barrier(mask); }
 inline unsigned __activemask(kj::emulator::Site site = kj::emulator::Site()) {
   return kj::emulator::active_lanes(site);
 }
 
-inline void __threadfence_block() { kj::emulator::fence(); }
+inline void __threadfence_block() { kj::emulator::block_fence(); }
 inline void __threadfence() { kj::emulator::fence(); }
 inline void __threadfence_system() { kj::emulator::fence(); }
 inline void __nanosleep(unsigned) { kj::emulator::yield(); }
@@ -124,12 +91,12 @@ kj::emulator::Promoted<T> __shfl_xor_sync(unsigned mask, T value, int lane_mask,
 }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
-  return kj::emulator::vote(mask, predicate).same;
+  return kj::emulator::warp_vote(mask, predicate != 0).same;
 }
 inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
 inline int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
 inline int __uni_sync(unsigned mask, int predicate) {
-  const auto [yes, present] = kj::emulator::vote(mask, predicate);
+  const auto [yes, present] = kj::emulator::warp_vote(mask, predicate != 0);
   return yes == 0 || yes == present;
 }
 
@@ -144,17 +111,17 @@ unsigned __match_all_sync(unsigned mask, T value, int* all) {
   return same == present ? mask : 0;
 }
 
-#define KJ_WARP_REDUCTION(name, Type, expression)                                        \
-  inline Type __reduce_##name##_sync(unsigned mask, Type value) {                        \
-    return kj::emulator::reduce(mask, value, [](Type a, Type b) { return expression; }); \
+#define KJ_WARP_REDUCTION(name, Type, reduction)                                       \
+  inline Type __reduce_##name##_sync(unsigned mask, Type value) {                      \
+    return kj::emulator::warp_reduce(mask, value, kj::emulator::Reduction::reduction); \
   }
-KJ_WARP_REDUCTION(add, unsigned, a + b)
-KJ_WARP_REDUCTION(add, int, static_cast<int>(0U + a + b))
-KJ_WARP_REDUCTION(min, unsigned, a < b ? a : b)
-KJ_WARP_REDUCTION(min, int, a < b ? a : b)
-KJ_WARP_REDUCTION(max, unsigned, a < b ? b : a)
-KJ_WARP_REDUCTION(max, int, a < b ? b : a)
-KJ_WARP_REDUCTION(and, unsigned, (a & b))
-KJ_WARP_REDUCTION(or, unsigned, a | b)
-KJ_WARP_REDUCTION(xor, unsigned, a ^ b)
+KJ_WARP_REDUCTION(add, unsigned, add)
+KJ_WARP_REDUCTION(add, int, add)
+KJ_WARP_REDUCTION(min, unsigned, unsigned_min)
+KJ_WARP_REDUCTION(min, int, min)
+KJ_WARP_REDUCTION(max, unsigned, unsigned_max)
+KJ_WARP_REDUCTION(max, int, max)
+KJ_WARP_REDUCTION(and, unsigned, bit_and)
+KJ_WARP_REDUCTION(or, unsigned, bit_or)
+KJ_WARP_REDUCTION(xor, unsigned, bit_xor)
 #undef KJ_WARP_REDUCTION

@@ -1,0 +1,196 @@
+#include "emulator/runtime/races.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <unordered_map>
+
+#include "emulator/runtime/fault.hpp"
+#include "emulator/runtime/grid.hpp"
+#include "emulator/runtime/memory.hpp"
+#include "emulator/runtime/order.hpp"
+#include "emulator/runtime/places.hpp"
+#include "emulator/runtime/shared.hpp"
+
+namespace kj::emulator {
+
+std::array<const void*, Touch::site_count> touch_sites;
+Horizon horizon;
+bool has_doubtful_write = false;
+
+namespace {
+
+struct Turn {
+  Time began_at;
+  std::uint64_t block;
+};
+
+std::vector<Turn> turns;  // Of this launch.
+// By block: its last fence that a strong write has followed.
+std::unordered_map<std::uint64_t, Time> released_at;
+unsigned sites_used = 0;
+
+enum class Rival { thread, block, kernel };
+
+struct Race {
+  Attempt attempt;
+  Touch earlier;
+  bool wrote;
+  Rival rival;
+};
+
+struct {
+  Race race;
+  std::array<std::byte, 64> before;
+} doubtful;
+
+std::uint64_t block_at(Time time) {
+  return std::ranges::upper_bound(turns, time, {}, &Turn::began_at)[-1].block;
+}
+
+bool is_ordered_in_block(Touch earlier) {
+  const Thread& other = block->threads[earlier.thread()];
+  const Time met_at = earlier.thread() / 32 == running->number / 32
+                          ? std::min(other.warp_synchronized_at, running->warp_synchronized_at)
+                          : 0;
+  return earlier.time() < std::max(met_at, other.fenced_at);
+}
+
+// Any fence and strong write in the one block, and any later strong read in the other, will do.
+bool is_ordered_between_blocks(Touch earlier) {
+  const std::uint64_t other = block_at(earlier.time());
+  if (other == block->number) return true;
+  const auto released = released_at.find(other);
+  return released != released_at.end() && released->second > earlier.time() &&
+         block->acquired_at > earlier.time();
+}
+
+// Two writes in a block are not held to race: its threads may all set one flag, and CUDA defines
+// the result. Lanes that share volatile memory count on a lockstep that CUDA no longer promises.
+bool can_race_in_shared(Touch earlier, bool wrote, Access access) {
+  if (access == Access::atomic) return wrote && !earlier.is_strong();
+  if (wrote && is_write(access)) return false;
+  return !is_strong(access) || !earlier.is_strong() ||
+         earlier.thread() / 32 == running->number / 32;
+}
+
+// A plain read beside atomics is how a compare-and-swap loop starts, and a strong read is a poll.
+bool can_race_in_global(Touch earlier, bool wrote, Access access, Rival rival) {
+  if (rival == Rival::kernel) return !earlier.is_strong() || !is_strong(access);
+  if (!wrote || !is_write(access)) return !earlier.is_strong() && !is_strong(access);
+  if (rival == Rival::thread) return access == Access::atomic && !earlier.is_strong();
+  return !earlier.is_strong() || !is_strong(access);
+}
+
+[[noreturn]] void fail_race(const Race& race) {
+  const auto [touched, access, caller] = race.attempt;
+  const bool in_shared = shared_space.holds(touched);
+  const std::string deed =
+      fmt::format("{} of {}", describe(access),
+                  in_shared ? describe_shared(touched.begin) : describe_global(touched.begin));
+  const std::string other = fmt::format("{} it{}", race.wrote ? "wrote" : "read",
+                                        at_text(place_of(touch_sites[race.earlier.site()])));
+  const auto fail = [&](Cause cause, const std::string& what) {
+    fail_kernel(cause, cudaErrorLaunchFailure, what, race.attempt.caller);
+  };
+  if (race.earlier.time() == Touch::in_flight) {
+    fail(Cause::missing_wait,
+         fmt::format("a missing wait: {} races with an asynchronous copy{}", deed,
+                     at_text(place_of(touch_sites[race.earlier.site()]))));
+  } else if (race.rival == Rival::kernel) {
+    fail(Cause::missing_wait,
+         fmt::format("a missing wait: {} races with {} on another stream, which {}", deed,
+                     unordered_kernel_at(race.earlier.time())->name, other));
+  } else if (race.rival == Rival::block) {
+    fail(Cause::global_race,
+         fmt::format("a race between blocks: {} races with block {}, which {}", deed,
+                     to_string(position(block_at(race.earlier.time()), gridDim)), other));
+  }
+  fail_kernel(in_shared ? Cause::shared_race : Cause::global_race, cudaErrorLaunchFailure,
+              fmt::format("a missing barrier: {} races with thread {}, which {}", deed,
+                          to_string(block->threads[race.earlier.thread()].index), other),
+              caller);
+}
+
+void raise(const Race& race) {
+  const Range touched = race.attempt.touched;
+  const bool is_store = is_write(race.attempt.access) && race.attempt.access != Access::atomic;
+  if (!is_store) fail_race(race);
+  if (has_doubtful_write) return;
+  has_doubtful_write = true;
+  doubtful.race = race;
+  std::memcpy(doubtful.before.data(), touched.begin,
+              std::min(touched.size(), doubtful.before.size()));
+}
+
+}  // namespace
+
+const char* describe(Access access) {
+  if (access == Access::atomic) return "an atomic update";
+  return is_write(access) ? "a write" : "a read";
+}
+
+// When the table is full, a site stands for no line.
+unsigned add_site(const void* caller) {
+  unsigned site = (reinterpret_cast<std::uintptr_t>(caller) >> 2) % Touch::site_count;
+  while (touch_sites[site] != caller && touch_sites[site] != nullptr) {
+    site = (site + 1) % Touch::site_count;
+  }
+  if (touch_sites[site] == nullptr && sites_used < Touch::site_count / 4 * 3) {
+    touch_sites[site] = caller;
+    ++sites_used;
+  }
+  return site;
+}
+
+void start_kernel_races(Time unordered_since) {
+  if (time_now > Touch::in_flight / 2) report_not_emulated("a program that runs this long");
+  horizon.earlier_work = unordered_since;
+  turns.clear();
+  released_at = {};
+  if (sites_used > Touch::site_count / 2 && unordered_since == time_now) {
+    touch_sites = {};
+    sites_used = 0;
+  }
+}
+
+// What a block did in its earlier turns is taken as ordered.
+void start_turn() {
+  horizon.turn = horizon.barrier = ++time_now;
+  if (finds_races()) turns.push_back({time_now, block->number});
+}
+
+void synchronize_block() { horizon.barrier = time_now; }
+
+void release_block() {
+  if (block->fenced_at > block->started_at) released_at[block->number] = block->fenced_at;
+}
+
+template <Space space>
+void check_pair(Touch earlier, bool wrote, const Attempt& attempt) {
+  const Time time = earlier.time();
+  if (time == Touch::in_flight) fail_race({attempt, earlier, wrote, Rival::thread});
+  const Rival rival = time >= horizon.turn        ? Rival::thread
+                      : time >= turns[0].began_at ? Rival::block
+                                                  : Rival::kernel;
+  if (space == Space::shared ? !can_race_in_shared(earlier, wrote, attempt.access)
+                             : !can_race_in_global(earlier, wrote, attempt.access, rival)) {
+    return;
+  }
+  const bool is_ordered = rival == Rival::thread  ? is_ordered_in_block(earlier)
+                          : rival == Rival::block ? is_ordered_between_blocks(earlier)
+                                                  : unordered_kernel_at(time) == nullptr;
+  if (!is_ordered) raise({attempt, earlier, wrote, rival});
+}
+
+template void check_pair<Space::shared>(Touch, bool, const Attempt&);
+template void check_pair<Space::global>(Touch, bool, const Attempt&);
+
+void judge_doubtful_write() {
+  has_doubtful_write = false;
+  const Range touched = doubtful.race.attempt.touched;
+  const std::size_t bytes = std::min(touched.size(), doubtful.before.size());
+  if (std::memcmp(doubtful.before.data(), touched.begin, bytes) != 0) fail_race(doubtful.race);
+}
+
+}  // namespace kj::emulator

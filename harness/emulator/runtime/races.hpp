@@ -1,0 +1,142 @@
+// Finds two accesses to one byte, one of them a write, that nothing orders. Each word of shared and
+// global memory remembers its last write and one read.
+#pragma once
+
+#include <algorithm>
+
+#include "emulator/runtime/scheduler.hpp"
+
+#pragma GCC visibility push(hidden)
+namespace kj::emulator {
+
+enum class Space { shared, global };
+
+constexpr bool is_write(Access access) {
+  return access != Access::read && access != Access::strong_read;
+}
+constexpr bool is_strong(Access access) {
+  return access != Access::read && access != Access::write;
+}
+const char* describe(Access access);
+
+/// An access to some bytes of a word. The time is in the top bits, so that touches compare by it.
+struct Touch {
+  std::uint64_t bits = 0;
+
+  static constexpr int strong_shift = 4, thread_shift = 5, site_shift = 15, time_shift = 28;
+  static constexpr unsigned site_count = 1U << (time_shift - site_shift);
+  /// The time of an asynchronous copy that has not been waited for.
+  static constexpr Time in_flight = ~0ULL >> time_shift;
+
+  [[nodiscard]] Time time() const { return bits >> time_shift; }
+  [[nodiscard]] unsigned site() const { return (bits >> site_shift) % site_count; }
+  [[nodiscard]] unsigned thread() const { return (bits >> thread_shift) % max_block_threads; }
+  [[nodiscard]] bool is_strong() const { return (bits >> strong_shift & 1) != 0; }
+  [[nodiscard]] unsigned bytes() const { return bits % 16; }
+};
+
+struct History {
+  Touch write, read;
+};
+
+/// The code that made each touch, by Touch::site.
+extern std::array<const void*, Touch::site_count> touch_sites;
+unsigned add_site(const void* caller);
+
+/// What is known at a glance to be ordered before the running thread.
+struct Horizon {
+  Time earlier_work = 0;  ///< Everything before this.
+  Time turn = 0;          ///< When this block last got its turn,
+  Time barrier = 0;       ///< and what it did from then until this.
+};
+extern Horizon horizon;
+
+/// False under a sanitizer, which has checks of its own.
+inline bool finds_races() { return !sanitizer::has_any(); }
+
+/// `unordered_since` is when the oldest kernel began that this one has not waited for.
+void start_kernel_races(Time unordered_since);
+void start_turn();
+/// All threads of the block have met.
+void synchronize_block();
+/// The block has made a strong write to global memory, which publishes what it did before a fence.
+void release_block();
+
+/// The access that is being made.
+struct Attempt {
+  Range touched;
+  Access access;
+  const void* caller;
+};
+
+template <Space space>
+void check_pair(Touch earlier, bool wrote, const Attempt& attempt);
+
+/// A write that changes nothing harms no one, but its value is known only once it has been made.
+extern bool has_doubtful_write;
+void judge_doubtful_write();
+inline void settle_doubtful_write() {
+  if (has_doubtful_write) [[unlikely]] {
+    judge_doubtful_write();
+  }
+}
+inline void forget_doubtful_write() { has_doubtful_write = false; }
+
+inline Touch make_touch(Time time, unsigned bytes, Access access, const void* caller) {
+  unsigned site = (reinterpret_cast<std::uintptr_t>(caller) >> 2) % Touch::site_count;
+  if (touch_sites[site] != caller) [[unlikely]] {
+    site = add_site(caller);
+  }
+  return {time << Touch::time_shift | site << Touch::site_shift |
+          running->number << Touch::thread_shift |
+          static_cast<unsigned>(is_strong(access)) << Touch::strong_shift | bytes};
+}
+
+template <Space space>
+bool is_plainly_ordered(Touch touch) {
+  const Time time = touch.time();
+  if (time < (space == Space::shared ? horizon.barrier : horizon.earlier_work)) [[likely]] {
+    return true;
+  }
+  return time >= horizon.turn && time <= time_now &&
+         (time < horizon.barrier || touch.thread() == running->number);
+}
+
+// Of the reads that are still unordered the oldest is kept: whoever writes next ran after it.
+template <Space space>
+[[gnu::always_inline]] inline void record_word(History& history, unsigned bytes, Range touched,
+                                               Access access, const void* caller) {
+  if (!is_plainly_ordered<space>(history.write) && (history.write.bytes() & bytes) != 0) {
+    check_pair<space>(history.write, true, {touched, access, caller});
+  }
+  const bool read_is_open =
+      !is_plainly_ordered<space>(history.read) && (history.read.bytes() & bytes) != 0;
+  if (is_write(access)) {
+    if (read_is_open) check_pair<space>(history.read, false, {touched, access, caller});
+    if (space == Space::global || access != Access::atomic) {
+      history.write = make_touch(time_now, bytes, access, caller);
+    }
+  } else if (!read_is_open) {
+    history.read = make_touch(time_now, bytes, access, caller);
+  }
+}
+
+/// `first` is the history of the word in which `touched` begins.
+template <Space space>
+[[gnu::always_inline]] inline void record(History* first, Range touched, Access access,
+                                          const void* caller) {
+  if (is_write(access)) settle_doubtful_write();
+  const std::size_t skipped = reinterpret_cast<std::uintptr_t>(touched.begin) % 4;
+  const std::size_t end = skipped + touched.size();
+  if (end <= 4) [[likely]] {
+    record_word<space>(*first, ((1U << touched.size()) - 1) << skipped, touched, access, caller);
+    return;
+  }
+  for (std::size_t at = skipped; at < end; at = at / 4 * 4 + 4) {
+    const std::size_t count = std::min(end - at, 4 - at % 4);
+    record_word<space>(first[at / 4], ((1U << count) - 1) << at % 4, touched, access, caller);
+  }
+}
+
+}  // namespace kj::emulator
+#pragma GCC visibility pop

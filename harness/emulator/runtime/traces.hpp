@@ -1,0 +1,59 @@
+// Lanes run one after another, but a GPU runs them together. So while counting, each lane of the
+// running warp leaves a trace of its basic blocks and accesses, and the traces are replayed in
+// lockstep to find the warp's requests.
+#pragma once
+
+#include "emulator/runtime/races.hpp"
+
+#pragma GCC visibility push(hidden)
+namespace kj::emulator {
+
+struct Step {
+  /// The code's address, then the bytes touched, the space and the kind of access. Lanes with the
+  /// same key are at the same instruction.
+  std::uint64_t key;
+  /// For a basic block, whose bytes are 0: how much of the stack is in use.
+  std::uintptr_t address;
+
+  static constexpr int space_shift = 3, bytes_shift = 4, code_shift = 16;
+  static constexpr std::size_t most_bytes = (1U << (code_shift - bytes_shift)) - 1;
+};
+
+struct Trace {
+  static constexpr unsigned capacity = 1021;  // So that lanes don't share cache sets.
+  unsigned size = 0;
+  std::array<Step, capacity> steps;
+};
+extern std::array<Trace, 32> traces;
+
+/// Lets the other lanes catch up.
+void wait_for_room();
+
+inline void trace(const void* caller, std::uint64_t kind, std::uintptr_t address) {
+  Trace& own = traces[running->lane()];
+  own.steps[own.size++] = {reinterpret_cast<std::uintptr_t>(caller) << Step::code_shift | kind,
+                           address};
+  if (own.size == Trace::capacity) [[unlikely]] {
+    wait_for_room();
+  }
+}
+
+inline void trace_access(Space space, Range touched, Access access, const void* caller) {
+  const auto address = reinterpret_cast<std::uintptr_t>(touched.begin);
+  for (std::size_t done = 0; done < touched.size();) {
+    const std::size_t bytes =
+        std::min<std::size_t>(touched.size() - done, Step::most_bytes / 16 * 16);
+    trace(caller,
+          bytes << Step::bytes_shift | static_cast<unsigned>(space) << Step::space_shift |
+              static_cast<unsigned>(access),
+          address + done);
+    done += bytes;
+  }
+}
+
+/// Once no lane of the warp can run. Readies the paused lanes that now have room.
+void replay_traces(Warp& warp);
+void forget_traces();
+
+}  // namespace kj::emulator
+#pragma GCC visibility pop
