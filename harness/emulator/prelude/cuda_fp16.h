@@ -1,14 +1,12 @@
-// The toolkit's header as a host compiler sees it, since its device side is PTX.
+// The toolkit's header as a host compiler sees it, and the functions that it has for devices only.
 #pragma once
 
-#pragma push_macro("__CUDACC__")
-#pragma push_macro("__CUDA_ARCH__")
-#undef __CUDACC__
-#undef __CUDA_ARCH__
+// clang-format off
+#include "emulated/begin_host_view.hpp"
 #include_next <cuda_fp16.h>
-#pragma pop_macro("__CUDA_ARCH__")
-#pragma pop_macro("__CUDACC__")
+#include "emulated/end_host_view.hpp"
+// clang-format on
 
 #include "emulated/short_float.hpp"
 
-KJ_SHORT_FLOAT(__half, __half2)
+KJ_SHORT_FLOAT(__half, __half2, half, "f16")
