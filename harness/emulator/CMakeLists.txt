@@ -10,7 +10,7 @@ endforeach()
 include_directories(..)
 include_directories(SYSTEM "${KJUDGE_CUDA_INCLUDE}")
 
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" prelude/*)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" prelude/* torch/*)
 foreach(header IN LISTS headers)
   configure_file(${header} "${KJUDGE_EMULATOR_DIR}/${header}" COPYONLY)
 endforeach()
@@ -40,14 +40,20 @@ target_link_libraries(kjudge_cudart PRIVATE Boost::context fmt::fmt backtrace ${
 add_custom_target(kjudge_emulator)
 add_dependencies(kjudge_emulator kjudge_emulate_cuda kjudge_hooks kjudge_cudart)
 
-# The stand-ins for cuFFT and NCCL are loaded only by solutions that call them. FFTW is GPL, so the
-# harness must never link the first.
+# The stand-ins for cuBLAS, cuFFT and NCCL are loaded only by solutions that call them. FFTW is GPL, so the
+# harness must never link the one for cuFFT.
 function(kjudge_add_stand_in name)
   add_library(kjudge_${name} SHARED libraries/${name}.cpp)
   set_target_properties(kjudge_${name} PROPERTIES CXX_VISIBILITY_PRESET default)
   target_link_libraries(kjudge_${name} PUBLIC kjudge_cudart PRIVATE ${ARGN})
   add_dependencies(kjudge_emulator kjudge_${name})
 endfunction()
+
+if(EXISTS "${KJUDGE_CUDA_INCLUDE}/cublas_v2.h")
+  kjudge_add_stand_in(cublas)
+  file(GLOB sources CONFIGURE_DEPENDS libraries/cublas_*.cpp)
+  target_sources(kjudge_cublas PRIVATE ${sources})
+endif()
 
 pkg_check_modules(emulator_fftw QUIET IMPORTED_TARGET fftw3 fftw3f)
 if(emulator_fftw_FOUND AND EXISTS "${KJUDGE_CUDA_INCLUDE}/cufft.h")

@@ -1,4 +1,4 @@
-// What the stand-ins for cuFFT and NCCL share. They use the runtime as any other program would.
+// What the stand-ins for libraries share. They use the runtime as any other program would.
 #pragma once
 
 #include <cuda_runtime_api.h>
