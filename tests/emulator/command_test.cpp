@@ -42,6 +42,7 @@ TEST_P(EmulateCommand, GivesItsStatusAndReason) {
   const fs::path folder = fs::path(KJ_TEST_DIR) / "scratch" / GetParam().name;
   fs::create_directories(folder);
   std::ofstream(folder / "mine.cu") << GetParam().text;
+  std::ofstream(folder / "inner.cuh") << "\n#include <cutlass/not_installed.h>";
   const Result result = run("cd '" + folder.string() + "' && '" KJ_EMULATE "' mine.cu -o mine.so");
   fs::remove_all(folder);
   EXPECT_EQ(result.status, GetParam().status) << result.output;
@@ -49,16 +50,27 @@ TEST_P(EmulateCommand, GivesItsStatusAndReason) {
 }
 
 const Source sources[] = {
-    {"ptx", "\n__device__ void f() { asm volatile(\"membar.gl;\"); }", 77, "mine.cu:2: inline PTX"},
-    {"ptx_in_template",
-     "template <int N> __device__ std::enable_if_t<N == 1> f() {\nasm(\"trap;\"); }", 77,
-     "mine.cu:2: inline PTX"},
-    {"cub", "\n\n#include <cub/cub.cuh>", 77, "mine.cu:3: CUB"},
-    {"thrust", "#include <thrust/sort.h>", 77, "mine.cu:1: Thrust"},
-    {"cublas", "\n#include <cublas_v2.h>", 77, "mine.cu:2: cuBLAS"},
-    {"groups", "#include <cooperative_groups.h>", 77, "mine.cu:1: the cooperative groups"},
-    {"intrinsic", "__global__ void k(float* x) {\n*x = __fadd_ru(*x, 1); }", 77,
-     "mine.cu:2: __fadd_ru"},
+    {"unused_headers",
+     "#if __has_include(<cusparse.h>)\n#include <cusparse.h>\n#endif\n#include "
+     "<cuda_profiler_api.h>\n"
+     "#include <cuda_fp4.h>\n__global__ void k() {}",
+     0, ""},
+    {"library_call",
+     "extern \"C\" int cusparseCreate(void*);\nint f() { return cusparseCreate(0); }", 77,
+     "mine.cu:2: cusparseCreate"},
+    {"library_not_installed", "\n#include \"inner.cuh\"", 77, "inner.cuh:2: CUTLASS"},
+    {"intrinsic", "__global__ void k(int* x) {\n*x = __viaddmax_s32(*x, 1, 2); }", 77,
+     "mine.cu:2: __viaddmax_s32"},
+    {"host_uses_what_depends_on_the_pass",
+     "#ifdef __CUDA_ARCH__\nconstexpr int n = 1;\n#else\nconstexpr int n = 2;\n#endif\n"
+     "int f() { return n; }",
+     77, "mine.cu:6: host code's use of n,"},
+    {"alias_changes_meaning",
+     "template <class T> struct Tile {};\nstruct Owner { using Tile = Tile<int>; };", 0, ""},
+    {"what_nvcc_does_not_permit", "__global__ void k(void* p) {\nint* q = p; }", 1,
+     "mine.cu:2:10: error: invalid conversion"},
+    {"extern_shared_of_two_types", "extern __shared__ int a[];\nextern __shared__ float a[];", 1,
+     "a was declared with another type"},
     {"runtime_call", "\nvoid f(cudaGraph_t* g) { cudaGraphCreate(g, 0); }", 77,
      "mine.cu:2: cudaGraphCreate"},
     {"device_heap", "__global__ void k(void** p) { *p = malloc(4); }", 77,

@@ -1,11 +1,13 @@
 #include "emulator/compiler/limits.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <fstream>
 #include <sstream>
 #include <utility>
-#include <vector>
 
 namespace kj::emulator {
 namespace {
@@ -28,10 +30,6 @@ constexpr auto libraries = std::to_array<std::pair<std::string_view, const char*
     {"cufftXt", "cuFFT's extended API"},
     {"nvrtc", "NVRTC"},
     {"nvshmem", "NVSHMEM"},
-    {"cooperative_groups", "the cooperative groups library"},
-    {"mma.h", "the tensor core API"},
-    {"cuda_pipeline", "the pipeline API"},
-    {"cuda_awbarrier", "the asynchronous barrier API"},
     {"cuda_fp4", "4-bit floating point"},
     {"cuda_fp6", "6-bit floating point"},
 });
@@ -48,7 +46,7 @@ std::string_view between(std::string_view text, std::string_view before, std::st
 std::string place_of(std::string_view line) {
   const std::size_t colon = line.find(':');
   const bool numbered = colon + 1 < line.size() && std::isdigit(line[colon + 1]) != 0;
-  return std::string(line.substr(0, numbered ? line.find(':', colon + 1) : colon));
+  return std::string(line.substr(0, numbered ? line.find_first_of(":,", colon + 1) : colon));
 }
 
 bool declares(const fs::path& header, const std::string& call) {
@@ -70,7 +68,7 @@ bool is_device_function(std::string_view name, const fs::path& toolkit_headers) 
       const std::string file = header.filename();
       const bool for_devices = file.starts_with("sm_") || file.ends_with("_functions.h") ||
                                file == "cuda_fp16.h" || file == "cuda_bf16.h" ||
-                               file == "cuda_runtime.h";
+                               file == "cuda_runtime.h" || file == "cuda_device_runtime_api.h";
       if (for_devices && declares(header, call)) return true;
     }
   }
@@ -78,53 +76,77 @@ bool is_device_function(std::string_view name, const fs::path& toolkit_headers) 
 }
 
 bool is_library_call(std::string_view name) {
-  for (const std::string_view prefix : {"cuda", "cufft", "nccl", "cu"}) {
+  for (const std::string_view prefix : {"cuda", "cufft", "nccl", "cu", "cublas", "cusolver",
+                                        "cusparse", "curand", "cudnn", "nvrtc", "nvml", "cupti"}) {
     if (name.starts_with(prefix) && name.size() > prefix.size() &&
         std::isupper(name[prefix.size()]) != 0 && name.find('(') == npos) {
       return true;
     }
   }
-  return false;
+  return name.starts_with("__nv") || name.starts_with("__cuda");
+}
+
+void check_missing_header(std::string_view header, const std::string& place) {
+  // "cuda/x.cuh" may be the user's own.
+  if (header.starts_with("cuda/") && header.find('.') != npos) return;
+  for (const auto& [start, library] : libraries) {
+    if (header.starts_with(start)) {
+      throw NotEmulated(place, fmt::format("{}, whose <{}> is not installed,", library, header));
+    }
+  }
+}
+
+// nvcc accepts a member named as the template that it uses, and a jump past an initialiser.
+bool is_forgiven_error(std::string_view line) {
+  return line.ends_with("[-fpermissive]") && line.find(": warning: ") != npos &&
+         line.find("changes meaning") == npos && line.find(": jump to ") == npos;
+}
+
+std::string_view undeclared_name(std::string_view line) {
+  const std::string_view name = between(line, "error: '", "' was not declared");
+  return name.empty() ? between(line, ": there are no arguments to '", "'") : name;
 }
 
 }  // namespace
 
-void check_header(std::string_view header, const std::string& place) {
-  // Once found, a header goes by its path. Only the toolkit's own count: "cuda/x.cuh" may be ours.
-  if (const std::size_t folder = header.rfind("/include/"); folder != npos) {
-    if (!fs::exists(fs::path(header.substr(0, folder)) / "include/cuda_runtime.h")) return;
-    header.remove_prefix(folder + std::string_view("/include/").size());
-    if (header.starts_with("cccl/")) header.remove_prefix(header.find('/') + 1);
-  } else if (fs::exists(header) || (header.starts_with("cuda/") && header.find('.') != npos)) {
-    return;
+bool has_forgiven_error(const std::string& diagnostics) {
+  return with_errors_restored(diagnostics) != diagnostics;
+}
+
+std::string with_errors_restored(const std::string& diagnostics) {
+  std::string restored = diagnostics;
+  std::istringstream lines(diagnostics);
+  for (std::string line; std::getline(lines, line);) {
+    if (!is_forgiven_error(line)) continue;
+    const std::string error = line.substr(0, line.rfind(" ["));
+    boost::replace_first(restored, line,
+                         boost::replace_first_copy(error, ": warning: ", ": error: "));
   }
-  for (const auto& [start, library] : libraries) {
-    if (header.starts_with(start)) {
-      throw NotEmulated(place, std::string(library) + " (<" + std::string(header) + ">)");
-    }
-  }
+  return restored;
 }
 
 void check_diagnostics(const std::string& diagnostics, const fs::path& toolkit_headers) {
+  const auto is_in_toolkit = [&](const std::string& place) {
+    return place.starts_with(toolkit_headers.string() + "/") || place.starts_with("/cuda-toolkit/");
+  };
   std::istringstream lines(diagnostics);
-  std::vector<std::string> includers;
+  // The last line of the user's that led g++ into a header, by an #include or a template. It lists
+  // them from the innermost out, and leaves out those that it has listed before.
+  std::string entry;
   for (std::string line; std::getline(lines, line);) {
-    // g++ lists the includes that led to an error from the innermost out. The outermost is the one
-    // that the user knows.
-    if (line.starts_with("In file included from ") || line.starts_with("                 from ")) {
-      includers.push_back(place_of(line.substr(line.find("from ") + 5)));
-      continue;
+    const bool includes =
+        line.starts_with("In file included from ") || line.starts_with("                 from ");
+    if (includes || line.ends_with("required from here")) {
+      const std::string from = place_of(line.substr(includes ? line.find("from ") + 5 : 0));
+      if (!is_in_toolkit(from)) entry = from;
     }
-    for (; includers.size() > 1; includers.pop_back()) {
-      const std::string& included = includers[includers.size() - 2];
-      check_header(included.substr(0, included.find(':')), includers.back());
-    }
-    includers.clear();
-    check_header(between(line, "fatal error: ", ": No such file"), place_of(line));
-    std::string_view name = between(line, "error: '", "' was not declared");
-    if (name.empty()) name = between(line, "error: there are no arguments to '", "'");
-    if (!name.empty() && is_device_function(name, toolkit_headers)) {
-      throw NotEmulated(place_of(line), std::string(name));
+    const bool is_toolkits = is_in_toolkit(place_of(line)) && !entry.empty();
+    const std::string place = is_toolkits ? entry : place_of(line);
+    check_missing_header(between(line, "fatal error: ", ": No such file"), place);
+    std::string_view name = undeclared_name(line);
+    if (!name.empty() &&
+        ((is_toolkits && name.starts_with("__")) || is_device_function(name, toolkit_headers))) {
+      throw NotEmulated(place, std::string(name));
     }
     name = between(line, "undefined reference to `", "'");
     if (is_library_call(name)) {

@@ -14,8 +14,9 @@ class NotEmulated : public std::runtime_error {
       : std::runtime_error(place + ": " + what + " can't be emulated; it needs a real GPU") {}
 };
 
-/// Throws NotEmulated if `header`, included at `place`, belongs to a library that is not emulated.
-void check_header(std::string_view header, const std::string& place);
+/// Whether -fpermissive made a warning of something that nvcc rejects too.
+bool has_forgiven_error(const std::string& diagnostics);
+std::string with_errors_restored(const std::string& diagnostics);
 
 /// Throws NotEmulated if g++ or the linker failed for want of something that CUDA has: a header,
 /// a device function that the toolkit declares, or a library call.

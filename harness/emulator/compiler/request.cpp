@@ -50,9 +50,10 @@ void run_compiler(const Request& request, Words words, const ScratchFolder& scra
   waitpid(child, &status, 0);
 
   const std::string diagnostics = read_file(log);
-  if (status != 0) check_diagnostics(diagnostics, request.headers);
-  fmt::print(stderr, "{}", diagnostics);
-  if (status != 0) throw CompileError();
+  const bool failed = status != 0 || has_forgiven_error(diagnostics);
+  if (failed) check_diagnostics(diagnostics, request.headers);
+  fmt::print(stderr, "{}", failed ? with_errors_restored(diagnostics) : diagnostics);
+  if (failed) throw CompileError();
 }
 
 }  // namespace kj::emulator

@@ -2,69 +2,27 @@
 
 #include <fmt/format.h>
 
-#include <vector>
+#include <set>
 
+#include "emulator/compiler/device_code.hpp"
 #include "emulator/compiler/limits.hpp"
-#include "emulator/compiler/tokens.hpp"
 
 namespace kj::emulator {
 namespace {
 
-using Index = std::size_t;
-
-bool is_attribute(const Tokens& tokens, Index i) {
-  return tokens.is(i, "__attribute__") || tokens.is(i, "alignas") ||
-         tokens.is(i, "__launch_bounds__") || tokens.is(i, "decltype");
-}
-
-// The first token at or after `i`, outside brackets, that is one of the characters in `stops`.
-Index find_outside_brackets(const Tokens& tokens, Index i, std::string_view stops) {
-  for (; i < tokens.size(); ++i) {
-    const std::string_view text = tokens[i].text;
-    if (text.size() == 1 && stops.find(text) != std::string_view::npos) return i;
-    if (is_attribute(tokens, i)) ++i;
-    if (tokens.opens(i)) i = tokens.partner(i);
-  }
-  return tokens.size();
-}
-
-Index declaration_start(const Tokens& tokens, Index i) {
-  for (; i > 0 && i < tokens.size(); --i) {
-    const std::string_view previous = tokens[i - 1].text;
-    if (previous == ";" || previous == "{" || previous == "}" || previous == ":") break;
-    if (previous == ")") i = tokens.partner(i - 1) + 1;
-  }
-  return i;
-}
-
-// In `Pair<int, 2> a[4] = {}, *b`, a and b.
-std::vector<Index> declared_names(const Tokens& tokens, Index begin, Index end) {
-  std::vector<Index> names{end};
-  int angles = 0;
-  for (Index i = begin; i < end; ++i) {
-    if (tokens.is(i, "=")) i = find_outside_brackets(tokens, i, ",;");
-    if (tokens.is(i, "<")) ++angles;
-    if (tokens.is(i, ">")) --angles;
-    if (tokens.opens(i)) {
-      i = tokens.partner(i);
-    } else if (angles == 0 && tokens.is(i, ",")) {
-      names.push_back(end);
-    } else if (angles == 0 && tokens[i].is_identifier() && !is_attribute(tokens, i)) {
-      names.back() = i;
-    }
-  }
-  std::erase(names, end);
-  return names;
-}
-
-Index find_word(const Tokens& tokens, Index begin, Index end, std::string_view word) {
-  while (begin < end && !tokens.is(begin, word)) ++begin;
-  return begin;
+// The same for each opening of one namespace, and different for any other scope.
+std::string scope_name(const Tokens& tokens, Index i) {
+  const Index open = tokens.enclosing(i);
+  if (open == tokens.size()) return "";
+  const Index begin = declaration_start(tokens, open);
+  if (tokens.is(begin, "extern") && open == begin + 2) return scope_name(tokens, open);
+  if (find_word(tokens, begin, open, "namespace") == open) return std::to_string(open) + "::";
+  return scope_name(tokens, open) + tokens.spelling(begin, open) + "::";
 }
 
 // `__shared__ T x[N];` becomes a static reference into the runtime's shared memory. The declaration
 // itself is kept, inside a struct or as a typedef, so that the compiler works out the type.
-void rewrite_shared(Tokens& tokens, Index marker) {
+void rewrite_shared(Tokens& tokens, Index marker, std::set<std::string>& externals) {
   const Index begin = declaration_start(tokens, marker);
   const Index end = find_outside_brackets(tokens, marker, ";");
   const Index external = find_word(tokens, begin, end, "extern");
@@ -89,6 +47,12 @@ void rewrite_shared(Tokens& tokens, Index marker) {
       type = fmt::format("kj_shared_{}", at);
       address = "dynamic_shared()";
       tokens.replace(at, type);
+      if (!externals.insert(scope_name(tokens, marker) + std::string(name)).second) {
+        tokens.insert_after(end, fmt::format(" static_assert(::std::is_same_v<{}&, decltype({})>,"
+                                             " \"{} was declared with another type\");",
+                                             type, name, name));
+        continue;
+      }
     }
     tokens.insert_after(end,
                         fmt::format(" static {0}& {1} = *static_cast<{0}*>(::kj::emulator::{2});"
@@ -98,40 +62,15 @@ void rewrite_shared(Tokens& tokens, Index marker) {
   }
 }
 
-void check_device_code(const Tokens& tokens, Index open) {
-  for (Index i = open, close = tokens.partner(open); i < close; ++i) {
-    const std::string_view word = tokens[i].text;
-    if (word == "asm" || word == "__asm" || word == "__asm__") {
-      const Index instructions = find_word(tokens, i, close, "(") + 1;
-      const bool empty =
-          tokens.is(instructions, "\"\"") && !tokens[instructions + 1].text.starts_with('"');
-      if (!empty) throw NotEmulated(tokens[i].place(), "inline PTX");
-    }
-    if ((word == "malloc" && tokens.is(i + 1, "(")) || (word == "new" && !tokens.is(i + 1, "("))) {
-      throw NotEmulated(tokens[i].place(), "allocation in device code");
-    }
-  }
-}
-
-// An = in a return type, such as enable_if_t<N == 1>, starts no initialiser.
-bool is_in_comparison(const Tokens& tokens, Index i) {
-  return tokens.is(i, "=") &&
-         (tokens.is(i + 1, "=") || tokens[i - 1].text.find_first_of("=!<>") == 0);
-}
-
-// After __device__, __constant__ or __managed__: a function is checked, a variable is registered.
+// A variable that is __device__, __constant__ or __managed__ is registered.
 void rewrite_device(Tokens& tokens, Index marker) {
   tokens.erase(marker, marker + 1);
-  if (tokens[marker].in_system_header) return;
-  const Index begin = declaration_start(tokens, marker);
-  Index stop = find_outside_brackets(tokens, marker, "({=;");
-  while (is_in_comparison(tokens, stop)) stop = find_outside_brackets(tokens, stop + 1, "({=;");
-  if (tokens.is(stop, "(") || tokens.is(marker - 1, "]") ||
-      find_word(tokens, marker, stop, "operator") != stop) {
-    const Index body = find_outside_brackets(tokens, marker, "{;");
-    if (tokens.is(body, "{")) check_device_code(tokens, body);
+  if (tokens[marker].in_system_header || tokens.is(marker - 1, "__host__") ||
+      function_at(tokens, marker)) {
     return;
   }
+  const Index begin = declaration_start(tokens, marker);
+  const Index stop = declarator_end(tokens, marker);
   for (const char* word : {"__shared__", "template", "extern", "constexpr"}) {
     if (find_word(tokens, begin, stop, word) != stop) return;
   }
@@ -166,13 +105,37 @@ void mark_returns(Tokens& tokens, Index open) {
   }
 }
 
+// The type of a pointer to the kernel whose body starts at `open`; empty if it has none.
+std::string pointer_type(const Tokens& tokens, Index open) {
+  Index close = open;
+  while (!tokens.is(close, ")") || is_attribute(tokens, tokens.partner(close) - 1)) {
+    close = (tokens.is(close, ")") ? tokens.partner(close) : close) - 1;
+    if (close >= tokens.size()) return "";
+  }
+  const Index first = tokens.partner(close);
+  if (find_word(tokens, first, close, "auto") != close) return "";
+  std::string type = "void (*)(";
+  for (Index i = first + 1; i < close;) {
+    const Index stop = std::min(find_outside_brackets(tokens, i, "=)"), close);
+    type += tokens.spelling(i, stop);
+    i = stop;
+    for (int angles = 0; i < close && (angles > 0 || !tokens.is(i, ",")); ++i) {
+      angles += static_cast<int>(tokens.is(i, "<")) - static_cast<int>(tokens.is(i, ">"));
+      if (tokens.opens(i)) i = tokens.partner(i);
+    }
+  }
+  return type + ")";
+}
+
 // As with nvcc, calling a kernel on the host launches it. Its body becomes a lambda that holds the
 // arguments, so overloads, deduction, conversions and function pointers all work as in C++.
-void rewrite_kernel(Tokens& tokens, Index marker) {
+void rewrite_kernel(Tokens& tokens, Index marker, bool tells_type) {
   tokens.erase(marker, marker + 1);
   const Index open = find_outside_brackets(tokens, marker, "{;");
   if (!tokens.is(open, "{")) return;
-  check_device_code(tokens, open);
+  if (const std::string type = tells_type ? pointer_type(tokens, open) : ""; !type.empty()) {
+    tokens.insert_after(open, " ::kj::emulator::tell_type(static_cast<" + type + ">(nullptr));");
+  }
   mark_returns(tokens, open);
   const Index bounds =
       find_word(tokens, declaration_start(tokens, marker), open, "__launch_bounds__");
@@ -239,31 +202,46 @@ void rewrite_launch(Tokens& tokens, Index open) {
   tokens.insert_after(tokens.partner(close + 3), ")");
 }
 
+// These take a kernel as a void*, and its arguments as an array of them.
+bool has_untyped_launch(const Tokens& tokens) {
+  for (Index i = 0; i < tokens.size(); ++i) {
+    if (!tokens[i].in_system_header &&
+        (tokens.is(i, "cudaLaunchKernel") || tokens.is(i, "cudaLaunchCooperativeKernel") ||
+         tokens.is(i, "cudaLaunchKernelExC"))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string rewrite(std::string_view preprocessed) {
   Tokens tokens(preprocessed);
-  for (const Token& include : tokens.includes()) check_header(include.text, include.place());
+  const std::vector<Space> spaces = rewrite_device_code(tokens);
+  const bool tells_types = has_untyped_launch(tokens);
+  std::set<std::string> externals;
   for (Index i = 0; i < tokens.size(); ++i) {
     const std::string_view word = tokens[i].text;
+    if (spaces[i] == Space::nowhere) continue;
     if (word == "<") {
       if (is_triple(tokens, i, "<") && !tokens.is(i - 1, "operator")) rewrite_launch(tokens, i);
     } else if (word == "__global__") {
-      rewrite_kernel(tokens, i);
+      rewrite_kernel(tokens, i, tells_types && !tokens[i].in_system_header);
     } else if (word == "__shared__") {
-      rewrite_shared(tokens, i);
+      rewrite_shared(tokens, i, externals);
+    } else if (word == "__host__") {
+      tokens.erase(i, i + 1);
     } else if (word == "__device__" || word == "__constant__" || word == "__managed__") {
       rewrite_device(tokens, i);
     } else if (word == "__launch_bounds__") {
       tokens.erase(i, tokens.partner(i + 1) + 1);
     } else if (word == "__cluster_dims__") {
       throw NotEmulated(tokens[i].place(), "a thread block cluster");
-    } else if (tokens[i].in_system_header) {
-      continue;
     } else if (word == "__restrict__" || word == "__restrict") {
       // g++ would assume that no other thread writes there while this one waits at a barrier.
       tokens.erase(i, i + 1);
-    } else if (word == "__noinline__" && !tokens.is(i - 1, "(")) {
+    } else if (word == "__noinline__" && !tokens.is(i - 1, "(") && !tokens.is(i - 1, ",")) {
       tokens.replace(i, "__attribute__((noinline))");
     }
   }

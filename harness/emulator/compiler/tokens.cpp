@@ -60,16 +60,20 @@ bool Token::is_identifier() const {
 
 std::string Token::place() const { return std::string(file) + ":" + std::to_string(line); }
 
+std::string Token::line_marker() const {
+  return "\n# " + std::to_string(line) + " \"" + std::string(file) +
+         (in_system_header ? "\" 3\n" : "\"\n");
+}
+
 Tokens::Tokens(std::string_view source) : source_(source) {
   Token place{"", "", 1};
   while (!source.empty()) {
     std::size_t length = 1;
     if (source[0] == '#') {
       length = std::min(source.find('\n'), source.size());
-      Token includer = place;
+      const bool was_in_users_file = !place.in_system_header && place.file != "<command-line>";
       if (read_line_marker(source.substr(0, length), place)) {
-        includer.text = place.file;
-        includes_.push_back(includer);
+        includes_.push_back({place.file, place.in_system_header, was_in_users_file});
       }
     } else if (std::isspace(static_cast<unsigned char>(source[0])) == 0) {
       length = token_length(source);
@@ -78,6 +82,17 @@ Tokens::Tokens(std::string_view source) : source_(source) {
     }
     place.line += static_cast<int>(std::count(source.begin(), source.begin() + length, '\n'));
     source.remove_prefix(length);
+  }
+  partners_.assign(size(), size());
+  std::vector<std::size_t> open;
+  for (std::size_t i = 0; i < size(); ++i) {
+    if (opens(i)) {
+      open.push_back(i);
+    } else if (!open.empty() && (is(i, ")") || is(i, "]") || is(i, "}"))) {
+      partners_[i] = open.back();
+      partners_[open.back()] = i;
+      open.pop_back();
+    }
   }
 }
 
@@ -91,26 +106,36 @@ bool Tokens::opens(std::size_t index) const {
 }
 
 std::size_t Tokens::partner(std::size_t index) const {
-  const bool forward = opens(index);
-  for (int depth = 0; index < size(); forward ? ++index : --index) {
-    if (opens(index)) ++depth;
-    if (is(index, ")") || is(index, "]") || is(index, "}")) --depth;
-    if (depth == 0) return index;
-  }
-  return size();
+  return index < size() ? partners_[index] : size();
+}
+
+std::size_t Tokens::enclosing(std::size_t index) const {
+  while (--index < size() && !opens(index)) index = std::min(index, partner(index));
+  return std::min(index, size());
+}
+
+bool Tokens::touches_next(std::size_t index) const {
+  return (*this)[index].text.end() == (*this)[index + 1].text.begin();
+}
+
+std::string Tokens::excerpt(std::size_t begin, std::size_t end) const {
+  if (begin >= end) return "";
+  return tokens_[begin].line_marker() +
+         std::string(tokens_[begin].text.begin(), tokens_[end - 1].text.end());
 }
 
 std::string Tokens::spelling(std::size_t begin, std::size_t end) const {
   std::string text;
   for (std::size_t i = begin; i < std::min(end, size()); ++i) {
-    if (i > begin && tokens_[i - 1].text.end() != tokens_[i].text.begin()) text += ' ';
+    if (i > begin && !touches_next(i - 1)) text += ' ';
     text += tokens_[i].text;
   }
   return text;
 }
 
 Tokens::Edit& Tokens::edit(std::size_t index) {
-  return edits_.try_emplace(index, Edit{"", std::string((*this)[index].text), ""}).first->second;
+  return edits_.try_emplace(index, Edit{"", std::string((*this)[index].text), "", index})
+      .first->second;
 }
 
 void Tokens::replace(std::size_t index, std::string text) { edit(index).text = std::move(text); }
@@ -118,6 +143,11 @@ void Tokens::replace(std::size_t index, std::string text) { edit(index).text = s
 void Tokens::erase(std::size_t begin, std::size_t end) {
   // Spaces keep the columns of diagnostics right.
   for (std::size_t i = begin; i < end; ++i) replace(i, std::string((*this)[i].text.size(), ' '));
+}
+
+void Tokens::splice(std::size_t begin, std::size_t end, const std::string& text) {
+  replace(begin, text + tokens_[end - 1].line_marker());
+  edit(begin).last = end - 1;
 }
 
 void Tokens::insert_before(std::size_t index, const std::string& text) {
@@ -133,7 +163,7 @@ std::string Tokens::edited() const {
     if (index >= size()) break;
     result.append(copied, tokens_[index].text.begin());
     result += change.before + change.text + change.after;
-    copied = tokens_[index].text.end();
+    copied = tokens_[change.last].text.end();
   }
   return result.append(copied, source_.end());
 }

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fstream>
 
+#include "emulator/compiler/host_pass.hpp"
 #include "emulator/compiler/instrumentation.hpp"
 #include "emulator/compiler/rewrite.hpp"
 
@@ -22,6 +23,48 @@ std::string with_prefixes_mapped(std::string text, const Words& flags) {
   return text;
 }
 
+// What emulated/shifts.hpp and emulated/conversions.hpp need. The second counts on each conversion
+// staying between its own check and the next, as a signed instruction.
+Words arithmetic_flags() {
+#ifdef __x86_64__
+  return {"-fsanitize=shift-exponent,float-cast-overflow",
+          "-fsanitize-recover=shift-exponent,float-cast-overflow",
+          "-fno-tree-loop-im",
+          "-fno-tree-pre",
+          "-fno-code-hoisting",
+          "-fno-tree-sink",
+          "-mno-avx512f"};
+#else
+  return {"-fsanitize=shift-exponent", "-fsanitize-recover=shift-exponent"};
+#endif
+}
+
+// `extra` is included after the prelude.
+std::string preprocess(const Request& request, const std::string& source, const std::string& extra,
+                       const std::string& unit, const ScratchFolder& scratch) {
+  run_compiler(request,
+               preprocess_flags(request) + Words{"-include", request.prelude} +
+                   (extra.empty() ? Words{} : Words{"-include", extra}) +
+                   Words{"-E", "-ftrack-macro-expansion=0", "-MD", "-MF", unit + ".d", "-MT",
+                         request.output, "-x", "c++", source, "-o", unit + ".ii"},
+               scratch);
+  return read_file(unit + ".ii");
+}
+
+std::string with_host_pass(const Request& request, const std::string& source, std::string device,
+                           const std::string& unit, const ScratchFolder& scratch) {
+  const std::string host =
+      preprocess(request, source, "emulated/host_pass.hpp", unit + ".host", scratch);
+  if (const Words headers = host_only_headers(device, host); !headers.empty()) {
+    std::string text = "#pragma GCC system_header\n";
+    for (const std::string& header : headers) text += "#include \"" + header + "\"\n";
+    std::ofstream(unit + ".hpp") << text;
+    device = preprocess(request, source, unit + ".hpp", unit + ".device", scratch);
+  }
+  std::ofstream(unit + ".d", std::ios::app) << read_file(unit + ".host.d");
+  return merge_passes(device, host);
+}
+
 }  // namespace
 
 Words compile_flags(const Request& request) {
@@ -30,26 +73,24 @@ Words compile_flags(const Request& request) {
                "-fstack-clash-protection", "-U_FORTIFY_SOURCE",
                // By this name the runtime knows lines that are not the solution's.
                "-ffile-prefix-map=" + request.headers + "=/cuda-toolkit"} +
-         instrumentation(request.sanitizer) + request.compile_flags + Words{"-Wno-unknown-pragmas"};
+         instrumentation(request.sanitizer) + request.compile_flags + arithmetic_flags() +
+         // check_diagnostics takes back what nvcc would not permit.
+         Words{"-fpermissive", "-Wno-unknown-pragmas", "-Wno-volatile", "-Wno-maybe-uninitialized"};
 }
 
 Words preprocess_flags(const Request& request) {
   // Moving /usr/include forward would break the standard library's #include_next.
   const bool is_system = std::filesystem::path(request.headers) == "/usr/include";
   return Words{"-isystem", emulator_folder() / "prelude"} + compile_flags(request) +
-         Words{is_system ? "-idirafter" : "-isystem", request.headers};
+         Words{is_system ? "-idirafter" : "-isystem", request.headers, "-isystem",
+               request.headers + "/cccl"};
 }
 
 void translate(const Request& request, const std::string& source, const std::string& unit,
                const ScratchFolder& scratch) {
-  run_compiler(request,
-               preprocess_flags(request) + Words{"-include", request.prelude, "-E",
-                                                 "-ftrack-macro-expansion=0", "-MD", "-MF",
-                                                 unit + ".d", "-MT", request.output, "-x", "c++",
-                                                 source, "-o", unit + ".ii"},
-               scratch);
-  const std::string rewritten = rewrite(read_file(unit + ".ii"));
-  std::ofstream(unit + ".ii") << with_prefixes_mapped(rewritten, request.compile_flags);
+  std::string text = preprocess(request, source, "", unit, scratch);
+  if (depends_on_pass(text)) text = with_host_pass(request, source, std::move(text), unit, scratch);
+  std::ofstream(unit + ".ii") << with_prefixes_mapped(rewrite(text), request.compile_flags);
 }
 
 }  // namespace kj::emulator

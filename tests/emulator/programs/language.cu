@@ -158,3 +158,37 @@ PROGRAM(a_thread_may_spin_on_another_of_its_block) {
   take_turns<<<1, 256>>>(turn, order);
   CHECK(order.read() == counting(8));
 }
+
+PROGRAM(launches_through_a_void_pointer_and_with_attributes) {
+  DeviceArray<int> x(std::vector<int>{1});
+  int* data = x;
+  shapes::Step by{2, 1};
+  const int* extra = nullptr;
+  void* arguments[] = {&data, &by, &extra};
+  const void* kernel = reinterpret_cast<void*>(shapes::step);
+  CHECK_OK(cudaLaunchKernel(kernel, 1, 1, arguments, 0, nullptr));
+  CHECK_OK(cudaLaunchCooperativeKernel(kernel, 1, 1, arguments));
+  cudaLaunchConfig_t launch{};
+  launch.gridDim = launch.blockDim = 1;
+  CHECK_OK(cudaLaunchKernelExC(&launch, kernel, arguments));
+  CHECK_OK(cudaLaunchKernelEx(&launch, shapes::scale<int, 3>, data, 1L));
+  CHECK(x.read()[0] == 108);
+}
+
+extern __shared__ float pool[];
+extern __shared__ float pool[];
+
+__device__ float lerp(float a, float b, float t) { return a + t * (b - a); }
+
+__global__ void interpolate(float* out) {
+  pool[0] = lerp(2, 4, 0.5F);
+  extern __shared__ float pool[];
+  extern __shared__ float pool[];
+  *out = pool[0];
+}
+
+PROGRAM(extern_shared_may_be_repeated_and_lerp_is_the_users) {
+  DeviceArray<float> out(1);
+  interpolate<<<1, 1, 4>>>(out);
+  CHECK(out.read()[0] == 3);
+}

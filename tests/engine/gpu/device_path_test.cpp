@@ -76,9 +76,9 @@ TEST_F(Emulated, RanksTakeTheDevicesInTurn) {
 }
 
 TEST_F(Emulated, WhatCannotBeEmulatedIsSkippedWithItsLine) {
-  for (const auto& [text, cause] :
-       Environment{{"\n__device__ void f() { asm(\"trap;\"); }", "mine.cu:2: inline PTX"},
-                   {"#include <cub/cub.cuh>", "mine.cu:1: CUB"}}) {
+  for (const auto& [text, cause] : Environment{
+           {"\n__global__ void __cluster_dims__(2) f() {}", "mine.cu:2: a thread block cluster"},
+           {"#include <cutlass/not_installed.h>", "mine.cu:1: CUTLASS"}}) {
     const Ran ran = check_emulated(write("mine.cu", text), argmin_case("[4]"));
     EXPECT_EQ(ran.status, 3) << ran;
     EXPECT_EQ(ran.first("verdict"), "skipped");

@@ -1,7 +1,10 @@
 // Integer intrinsics, and min and max.
 #pragma once
 
+#include <vector_types.h>
+
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #define KJ_MIN_MAX(Left, Right)                           \
@@ -56,6 +59,21 @@ inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 
 inline unsigned __sad(int a, int b, unsigned sum) { return sum + max(a, b) - min(a, b); }
 inline unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + max(a, b) - min(a, b); }
 
+inline int __hadd(int a, int b) { return (std::int64_t{a} + b) >> 1; }
+inline int __rhadd(int a, int b) { return (std::int64_t{a} + b + 1) >> 1; }
+inline unsigned __uhadd(unsigned a, unsigned b) { return (std::uint64_t{a} + b) >> 1; }
+inline unsigned __urhadd(unsigned a, unsigned b) { return (std::uint64_t{a} + b + 1) >> 1; }
+
+/// The position of the `offset`th set bit from `base` on, counting down if `offset` is negative.
+inline unsigned __fns(unsigned mask, unsigned base, int offset) {
+  if (offset == 0) return base < 32 && (mask >> base & 1) != 0 ? base : ~0U;
+  const int step = offset < 0 ? -1 : 1;
+  for (unsigned bit = base; bit < 32; bit += step) {
+    if ((mask >> bit & 1) != 0 && (offset -= step) == 0) return bit;
+  }
+  return ~0U;
+}
+
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
   unsigned result = 0;
@@ -89,10 +107,42 @@ unsigned packed(unsigned a, unsigned b, Operation operation) {
   return result;
 }
 
+template <class Part>
+int clamped_to(int value) {
+  return min(max(value, std::numeric_limits<Part>::min()), std::numeric_limits<Part>::max());
+}
+
+/// `sum` plus the products of the `Part`s of `a` with the low bytes of `b`.
+template <class Part, class Byte>
+unsigned dot(unsigned a, unsigned b, unsigned sum) {
+  for (unsigned i = 0; i < 4 / sizeof(Part); ++i) {
+    sum += static_cast<Part>(a >> 8 * sizeof(Part) * i) * static_cast<Byte>(b >> 8 * i);
+  }
+  return sum;
+}
+
 }  // namespace kj::emulator
 
-#define KJ_PACKED_AS(name, Part, expression)                                                 \
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+#define KJ_DOT(name, Word, Part, Byte, shift, Left, Right)                      \
+  inline Word name(Word a, Word b, Word sum) {                                  \
+    return kj::emulator::dot<Part, Byte>(a, b >> shift, sum);                   \
+  }                                                                             \
+  inline Word name(Left a, Right b, Word sum) {                                 \
+    return name(__builtin_bit_cast(Word, a), __builtin_bit_cast(Word, b), sum); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+KJ_DOT(__dp4a, int, signed char, signed char, 0, char4, char4)
+KJ_DOT(__dp4a, unsigned, unsigned char, unsigned char, 0, uchar4, uchar4)
+KJ_DOT(__dp2a_lo, int, short, signed char, 0, short2, char4)
+KJ_DOT(__dp2a_lo, unsigned, unsigned short, unsigned char, 0, ushort2, uchar4)
+KJ_DOT(__dp2a_hi, int, short, signed char, 16, short2, char4)
+KJ_DOT(__dp2a_hi, unsigned, unsigned short, unsigned char, 16, ushort2, uchar4)
+#undef KJ_DOT
+
+#define KJ_PACKED_AS(name, Type, expression)                                                 \
   inline unsigned name(unsigned left, unsigned right) {                                      \
+    using Part = Type;                                                                       \
     return kj::emulator::packed<Part>(left, right, [](int a, int b) { return expression; }); \
   }
 #define KJ_PACKED(name, sign, expression)           \
@@ -111,6 +161,36 @@ KJ_PACKED_EITHER_SIGN(cmplt, -(a < b))
 KJ_PACKED_EITHER_SIGN(cmple, -(a <= b))
 KJ_PACKED_EITHER_SIGN(cmpgt, -(a > b))
 KJ_PACKED_EITHER_SIGN(cmpge, -(a >= b))
+KJ_PACKED(seteq, unsigned, a == b)
+KJ_PACKED(setne, unsigned, a != b)
+KJ_PACKED_EITHER_SIGN(setlt, a < b)
+KJ_PACKED_EITHER_SIGN(setle, a <= b)
+KJ_PACKED_EITHER_SIGN(setgt, a > b)
+KJ_PACKED_EITHER_SIGN(setge, a >= b)
+KJ_PACKED_EITHER_SIGN(absdiff, max(a, b) - min(a, b))
+KJ_PACKED(addss, signed, kj::emulator::clamped_to<Part>(a + b))
+KJ_PACKED(addus, unsigned, kj::emulator::clamped_to<Part>(a + b))
+KJ_PACKED(subss, signed, kj::emulator::clamped_to<Part>(a - b))
+KJ_PACKED(subus, unsigned, kj::emulator::clamped_to<Part>(a - b))
+KJ_PACKED(avgu, unsigned, (a + b + 1) / 2)
+KJ_PACKED(haddu, unsigned, (a + b) / 2)
 #undef KJ_PACKED_EITHER_SIGN
 #undef KJ_PACKED
 #undef KJ_PACKED_AS
+
+inline unsigned __vneg2(unsigned x) { return __vsub2(0, x); }
+inline unsigned __vneg4(unsigned x) { return __vsub4(0, x); }
+inline unsigned __vabs2(unsigned x) { return __vabsdiffs2(x, 0); }
+inline unsigned __vabs4(unsigned x) { return __vabsdiffs4(x, 0); }
+inline unsigned __vsadu4(unsigned a, unsigned b) {
+  return __dp4a(__vabsdiffu4(a, b), 0x1010101U, 0U);
+}
+inline unsigned __vsads4(unsigned a, unsigned b) {
+  return __dp4a(__vabsdiffs4(a, b), 0x1010101U, 0U);
+}
+inline unsigned __vsadu2(unsigned a, unsigned b) {
+  return __dp2a_lo(__vabsdiffu2(a, b), 0x101U, 0U);
+}
+inline unsigned __vsads2(unsigned a, unsigned b) {
+  return __dp2a_lo(__vabsdiffs2(a, b), 0x101U, 0U);
+}

@@ -111,6 +111,7 @@ inline float __fdividef(float a, float b) { return std::fabs(b) > 0x1p126F ? a *
 inline float fdividef(float a, float b) { return a / b; }
 inline float __frsqrt_rn(float x) { return rsqrtf(x); }
 inline float __fmaf_rn(float a, float b, float c) { return std::fma(a, b, c); }
+inline float __fmaf_ieee_rn(float a, float b, float c) { return std::fma(a, b, c); }
 inline double __fma_rn(double a, double b, double c) { return std::fma(a, b, c); }
 inline float __saturatef(float x) { return std::fmin(std::fmax(x, 0.0F), 1.0F); }
 inline float __double2float_rn(double x) { return static_cast<float>(x); }
