@@ -102,6 +102,7 @@ cufftResult execute(const char* call, cufftHandle handle, cufftType type, void* 
   if (plan.work_area == nullptr && !plan.allocates_work_area) {
     return refused(call, "the plan has no work area (call cufftSetWorkArea)", CUFFT_NO_WORKSPACE);
   }
+  const LibraryCall work(call, plan.stream);
   if (plan.work_area != nullptr &&
       cudaMemsetAsync(plan.work_area, 0xff, work_area_bytes, plan.stream) != cudaSuccess) {
     return CUFFT_EXEC_FAILED;

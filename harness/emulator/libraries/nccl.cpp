@@ -60,6 +60,13 @@ int start(Operation& operation, MPI_Request* request) {
   return MPI_Iallgather(outgoing, bytes, MPI_BYTE, incoming, bytes, MPI_BYTE, mpi, request);
 }
 
+// The call ends with the copy, so that other host threads can use CUDA while this one waits for
+// MPI.
+bool stage_for_nccl(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
+  const LibraryCall work("NCCL", stream);
+  return stage(to, from, bytes, stream);
+}
+
 ncclResult_t run_queued() {
   std::vector<Operation> operations = std::exchange(queued, {});
   for (Operation& operation : operations) {
@@ -67,8 +74,8 @@ ncclResult_t run_queued() {
         operation.kind == Kind::all_gather ? operation.communicator->ranks : 1;
     operation.outgoing.resize(operation.kind == Kind::receive ? 0 : operation.bytes);
     operation.incoming.resize(operation.kind == Kind::send ? 0 : operation.bytes * pieces);
-    if (!stage(operation.outgoing.data(), operation.from, operation.outgoing.size(),
-               operation.stream)) {
+    if (!stage_for_nccl(operation.outgoing.data(), operation.from, operation.outgoing.size(),
+                        operation.stream)) {
       return ncclUnhandledCudaError;
     }
   }
@@ -85,8 +92,8 @@ ncclResult_t run_queued() {
     if (whole && operation.kind == Kind::receive) MPI_Get_count(&status, MPI_BYTE, &received);
     if (!whole || received != operation.bytes) {
       result = refused("an NCCL exchange", "the two sides' sizes differ", ncclInvalidUsage);
-    } else if (!stage(operation.to, operation.incoming.data(), operation.incoming.size(),
-                      operation.stream)) {
+    } else if (!stage_for_nccl(operation.to, operation.incoming.data(), operation.incoming.size(),
+                               operation.stream)) {
       result = ncclUnhandledCudaError;
     }
   }
