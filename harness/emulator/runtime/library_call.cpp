@@ -59,23 +59,24 @@ struct LibraryCall::State {
       symbol->usage.use(range, access);
       return true;
     }
-    std::string why;
+    // These are crashes: on a GPU the call would return success, and its kernel go astray.
     if (allocation == nullptr || !allocation->is_reachable()) {
-      why = "a pointer is not to this device's memory";
+      report_fatal(Cause::host_pointer_in_kernel, cudaErrorIllegalAddress,
+                   fmt::format("{} was given a pointer that is not to this device's memory", name));
     } else if (!allocation->usable.holds(range)) {
-      why = fmt::format("{} is out of bounds: {} bytes from byte {} of {}", describe(access),
-                        range.size(), range.begin - allocation->usable.begin,
-                        allocation->usable.size());
+      report_fatal(Cause::global_out_of_bounds, cudaErrorIllegalAddress,
+                   fmt::format("out of bounds in global memory: {} by {}, of {} bytes from byte {} "
+                               "of a buffer of {}",
+                               describe(access), name, range.size(),
+                               range.begin - allocation->usable.begin, allocation->usable.size()));
     } else if (is_write(access) && !allocation->writable) {
       report_fatal(Cause::read_only_write, cudaErrorIllegalAddress,
                    fmt::format("a write by {} to an input or other read-only memory", name));
-      return false;
     } else {
       host.open(*allocation, range);
       allocation->usage.use(range, access);
       return true;
     }
-    explain_refusal(fmt::format("{} failed: {}", name, why).c_str());
     return false;
   }
 };
