@@ -153,7 +153,8 @@ void compile_for_emulator(Solution& solution, const Paths& sources, const BuildO
   Words libraries = options.libraries;
   const std::string& sanitizer = options.cuda.sanitizer;
   // The emulator links its own stand-ins for these.
-  for (const char* served : {"-lcudart", "-lcufft", "-lnccl"}) std::erase(libraries, served);
+  for (const char* served : {"-lcudart", "-lcublas", "-lcufft", "-lnccl"})
+    std::erase(libraries, served);
   const fs::path gxx = find_gxx();
   Compilation job{library_folder() / "emulator/kjudge-emulate-cuda",
                   sources,
@@ -235,6 +236,8 @@ void take_shipped(Solution& solution, const BuildOptions& options) {
       solution.source.parent_path() / "emulated" / (solution.source.stem() += ".so");
   if (!fs::exists(solution.loadable))
     throw Failure{Verdict::skipped, solution.loadable.string() + " has not been built"};
+  if (fs::is_empty(solution.loadable))
+    throw Failure{Verdict::skipped, "it did not compile for the emulator when kjudge was built"};
 }
 
 }  // namespace

@@ -84,7 +84,8 @@ void build(const Request& request) {
           ? Words{"-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset", home / "libkjudge_hooks.a"}
           : instrumentation(request.sanitizer);
   libraries.emplace_back("-Wl,--as-needed");
-  for (const char* name : {"libkjudge_cufft.so", "libkjudge_nccl.so", "libkjudge_cudart.so"}) {
+  for (const char* name :
+       {"libkjudge_cublas.so", "libkjudge_cufft.so", "libkjudge_nccl.so", "libkjudge_cudart.so"}) {
     if (fs::exists(home / name)) libraries.push_back(home / name);
   }
   const fs::path runtime =

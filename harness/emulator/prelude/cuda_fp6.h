@@ -1,12 +1,10 @@
-// The toolkit's header as a host compiler sees it, since its device side is PTX.
+// The toolkit's header as a host compiler sees it.
 #pragma once
 
 #include <cuda_fp8.h>
 
-#pragma push_macro("__CUDACC__")
-#pragma push_macro("__CUDA_ARCH__")
-#undef __CUDACC__
-#undef __CUDA_ARCH__
+// clang-format off
+#include "emulated/begin_host_view.hpp"
 #include_next <cuda_fp6.h>
-#pragma pop_macro("__CUDA_ARCH__")
-#pragma pop_macro("__CUDACC__")
+#include "emulated/end_host_view.hpp"
+// clang-format on

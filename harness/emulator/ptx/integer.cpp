@@ -16,24 +16,12 @@ Wide saturated(const Step& step, Wide value) {
   return step.has("sat") ? std::clamp<Wide>(value, INT32_MIN, INT32_MAX) : value;
 }
 
-// The carry flag outlives its asm statement. It is lost if another thread sets one in between.
-constinit thread_local const Thread* carry_owner = nullptr;
-constinit thread_local bool carry_flag = false;
-
-bool carry(const Step& step) {
-  if (carry_owner != running) step.refuse();
-  return carry_flag;
-}
-
 /// Sets a + sign * (b + carry).
 void add_with_carry(Step& step, uint64_t a, uint64_t b, int sign, bool takes_carry) {
   const unsigned bits = step.type().bits;
-  const Wide sum =
-      low_bits(a, bits) + sign * (Wide{low_bits(b, bits)} + (takes_carry && carry(step)));
-  if (step.has("cc")) {
-    carry_owner = running;
-    carry_flag = sum >> bits != 0;
-  }
+  const Wide sum = low_bits(a, bits) +
+                   sign * (Wide{low_bits(b, bits)} + (takes_carry && calling_thread().carry));
+  if (step.has("cc")) calling_thread().carry = sum >> bits != 0;
   step.set(sum);
 }
 

@@ -1,5 +1,6 @@
 // Barriers, fences, mbarrier objects, and the instructions by which a warp's lanes talk.
 #include "emulator/ptx/addresses.hpp"
+#include "emulator/runtime/scheduler.hpp"
 
 namespace kj::emulator::interpreter {
 namespace {
@@ -135,6 +136,7 @@ constexpr Form forms[] = {
     {"fence", "", "sc acq_rel acquire release cta gpu sys", 0, 0, 0,
      [](Step& s) { s.fence_at_scope(); }},
     {"nanosleep", "u32", "", 1, 1, 1, [](Step&) { yield(); }},
+    {"exit", "", "", 0, 0, 0, [](Step&) { exit_thread(); }},
     {"trap", "", "", 0, 0, 0, [](Step&) { trap("the PTX instruction trap was reached"); }},
     {"shfl sync", "b32", "up down bfly idx", 1, 5, 5, shuffle},
     {"vote sync", "pred b32", "all any uni ballot", 1, 3, 3, vote},

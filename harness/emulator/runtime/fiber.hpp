@@ -1,6 +1,7 @@
 // A stack of its own for a CUDA thread, with the sanitizers told of every switch.
 #pragma once
 
+#include <array>
 #include <boost/context/detail/fcontext.hpp>
 
 #include "emulator/runtime/pages.hpp"
@@ -31,6 +32,8 @@ class Fiber {
   [[nodiscard]] Range stack() const { return stack_; }
   [[nodiscard]] Range guard() const { return {memory_.range().begin, stack_.begin}; }
   [[nodiscard]] void* tsan_fiber() const { return tsan_fiber_; }
+
+  std::array<void*, 5> bottom{};  ///< For __builtin_longjmp, out of a thread that exits.
 
  private:
   void switch_under_sanitizer(Fiber& next);

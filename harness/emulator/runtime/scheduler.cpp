@@ -83,27 +83,36 @@ inline void switch_to(Fiber& from, Thread* next) {
 }
 
 // A thread that never waits hands its stack straight to the next.
-void fiber_main() {
+[[gnu::always_inline]] inline void finish_thread(Thread& self) {
+  --block->unfinished;
+  warp->exited |= self.lane_bit();
+  if (!self.at_end) excuse_from_barriers();
+  sanitizer::release(&thread_finished);
+  Thread* next = next_thread();
+  Fiber* fiber = std::exchange(self.fiber, nullptr);
+  if (next != nullptr && next->fiber == nullptr) {
+    next->fiber = fiber;
+    enter(next);
+  } else {
+    idle_fibers.push_back(fiber);
+    switch_to(*fiber, next);
+  }
+}
+
+[[noreturn, gnu::noinline]] void run_threads() {
   for (;;) {
     Thread& self = *running;
     self.at_end = false;
     self.polls = 0;
     sanitizer::acquire(&block_started);
     block->launch->thread(block->launch->arguments.begin);
-    --block->unfinished;
-    warp->exited |= self.lane_bit();
-    if (!self.at_end) excuse_from_barriers();
-    sanitizer::release(&thread_finished);
-    Thread* next = next_thread();
-    Fiber* fiber = std::exchange(self.fiber, nullptr);
-    if (next != nullptr && next->fiber == nullptr) {
-      next->fiber = fiber;
-      enter(next);
-    } else {
-      idle_fibers.push_back(fiber);
-      switch_to(*fiber, next);
-    }
+    finish_thread(self);
   }
+}
+
+void fiber_main() {
+  if (__builtin_setjmp(running->fiber->bottom.data()) != 0) finish_thread(*running);
+  run_threads();
 }
 
 // A thread that waits for its warp holds up the block's barrier too, so it is the one to blame.
@@ -125,6 +134,12 @@ void wake_yielded_lanes() {
 }
 
 }  // namespace
+
+void exit_thread() {
+  // The sanitizers would not learn that the thread's frames are gone.
+  if (sanitizer::has_any()) fail_not_emulated("the PTX instruction exit, under a sanitizer,");
+  __builtin_longjmp(calling_thread().fiber->bottom.data(), 1);
+}
 
 void start_block() {
   block->started_at = ++time_now;

@@ -54,6 +54,7 @@ struct Thread {
   uint3 index{};
   unsigned number = 0;
   bool at_end = false;
+  bool carry = false;  ///< PTX's condition code.
   Time warp_synchronized_at = 0, fenced_at = 0;
 
   // How much it looks like a thread that spins.
@@ -144,6 +145,8 @@ void wait();
 /// Orders what the waker has done or acquired before what those lanes do next.
 void wake(Warp& warp, unsigned lanes);
 [[noreturn]] void abandon_kernel();
+/// As if the running thread returned from its kernel.
+[[noreturn]] void exit_thread();
 
 template <class Visit>
 void for_bits(unsigned bits, const Visit& visit) {
