@@ -20,7 +20,10 @@ void check_fill(Executor& executor, int calls, const std::string& fill, const So
   std::unique_ptr<PreparedSolution> prepared;
   outcome.attempt([&] {
     prepared = executor.enter(solution, 0);
-    outcome.error_ratio = std::max(outcome.error_ratio, prepared->sample({calls}).error_ratio);
+    const bool is_counted = fill.empty() && solution.device == Device::cuda_emulated;
+    const Sample sample = prepared->sample({.calls = calls, .is_counted = is_counted});
+    outcome.error_ratio = std::max(outcome.error_ratio, sample.error_ratio);
+    if (is_counted) outcome.counts = sample.counts;
   });
   outcome.finish(prepared.get());
   if (outcome.failure && outcome.failure->verdict == Verdict::wrong_answer && !fill.empty())
@@ -44,6 +47,7 @@ std::optional<Failure> obstacle_to(const Task& task, const Solution& solution,
     return Failure{Verdict::skipped,
                    "it compiles for each shape, so it runs only the timed cases (--solution " +
                        solution.name + " runs all)"};
+  if (plan.fitting_work && task.work() <= *plan.fitting_work) return std::nullopt;
   return backend_for(*task.problem, solution.device).obstacle(task, solution, plan.suite);
 }
 

@@ -16,6 +16,8 @@ struct CheckPlan {
   /// If set, it runs first on each case, and if it is wrong a ProblemFault is thrown. It gets
   /// results only if it is among the solutions of `cases`.
   const Solution* baseline = nullptr;
+  /// Set if the cases were scaled down for the emulator, which then takes any of this Task::work().
+  std::optional<double> fitting_work{};
 };
 
 /// Records a result for each case and solution, under the pool's settings, as each is finished.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "model/tensors/sectors.hpp"
+
 namespace kj {
 namespace {
 
@@ -64,6 +66,9 @@ Result& Results::record(const ResultSubject& subject, const Outcome& outcome) {
   const double earlier_compile_s = result.usage ? result.usage->compile_s : 0;
   result.usage = outcome.failure ? std::nullopt : std::optional(outcome.usage);
   if (result.usage) result.usage->compile_s = std::max(result.usage->compile_s, earlier_compile_s);
+  result.counters.reset();
+  if (outcome.counts && !outcome.failure)
+    result.counters = sum_up(*outcome.counts, least_sectors(subject.task));
 
   const Verdict verdict = result.verdict();
   if (outcome.failure && outcome.failure->at_load) exclusions_[&solution] = *outcome.failure;

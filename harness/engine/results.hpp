@@ -30,7 +30,7 @@ class Results {
   /// Null if nothing is recorded of it.
   Result* find(const ResultSubject& subject);
 
-  /// Its verdict, error and usage.
+  /// Its verdict, error, usage and counters.
   Result& record(const ResultSubject& subject, const Outcome& outcome);
   /// The same from `measurement`, with its time if that stands, and its speed-up over a `baseline`
   /// that was timed in the same rounds.

@@ -26,6 +26,10 @@ class Extension {
   virtual void after(const Request& /*request*/, Reply& /*reply*/) {}
   /// Likewise, once every extension's `after` is done, and so once every rank has finished.
   virtual void at_last(const Request& /*request*/, Reply& /*reply*/) {}
+  /// Comes just before the call that is to be counted. False if this extension counts nothing.
+  virtual bool start_counting() { return false; }
+  /// Comes just after that call, whatever became of it.
+  virtual std::vector<LineCounts> stop_counting() { return {}; }
   /// May add to the message of a request that has failed. Must not throw.
   virtual void failed(Reply& /*reply*/) {}
 };

@@ -95,13 +95,18 @@ Status prepare(kj_call* calls, std::int32_t count, std::uint64_t* /*returned*/) 
   return to_status(code, "kj_prepare", calls[0]);
 }
 
-Status run(std::int32_t first, std::int32_t count, std::int32_t passes) {
+Status run_slot(std::int32_t slot) {
   const kj_call& call = loaded.shown.call;
+  loaded.shown.take_data(loaded.calls[slot]);
+  call.message[0] = '\0';
+  const int code = loaded.run(&call);
+  return code == KJ_OK ? Status::ok : to_status(code, "kj_run", call);
+}
+
+Status run(std::int32_t first, std::int32_t count, std::int32_t passes) {
   for (int left = count * passes, slot = first; left > 0;
        --left, slot = slot + 1 < count ? slot + 1 : 0) {
-    loaded.shown.take_data(loaded.calls[slot]);
-    call.message[0] = '\0';
-    if (const int code = loaded.run(&call); code != KJ_OK) return to_status(code, "kj_run", call);
+    if (const Status status = run_slot(slot); status != Status::ok) return status;
   }
   return Status::ok;
 }
@@ -112,6 +117,8 @@ void release() {
 
 }  // namespace
 
-Runner native_runner() { return {load, prepare, run, release}; }
+Runner native_runner() {
+  return {.load = load, .prepare = prepare, .run = run, .release = release, .run_also = run_slot};
+}
 
 }  // namespace kj

@@ -11,6 +11,7 @@ namespace kj {
 namespace {
 
 constexpr std::size_t most_files = 4;
+constexpr std::int64_t most_counts_bytes = 4 << 20;  // Some 20,000 lines.
 
 Descriptor write_message(const std::string& bytes) {
   Descriptor file(memfd_create("kjudge-message", MFD_CLOEXEC));
@@ -44,6 +45,31 @@ Descriptor to_file(const LoadOrder& order) { return write_message(wire::encode(o
 Descriptor to_file(const Setup& setup) { return write_message(wire::encode(setup)); }
 void from_file(const Descriptor& file, LoadOrder& order) { read_message(file, order); }
 void from_file(const Descriptor& file, Setup& setup) { read_message(file, setup); }
+
+void write_counts(const Descriptor& file, const std::vector<LineCounts>& lines) {
+  const std::string bytes = wire::encode(lines);
+  require_system(pwrite(file.get(), bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+                 "cannot write to shared memory");
+}
+
+std::optional<std::vector<LineCounts>> read_counts(const Descriptor& file) {
+  const std::int64_t size = lseek(file.get(), 0, SEEK_END);
+  if (size == 0) return std::nullopt;
+  if (size < 0 || size > most_counts_bytes) throw wire::Malformed();
+  std::string bytes(size, '\0');
+  if (pread(file.get(), bytes.data(), size, 0) != size) throw wire::Malformed();
+  // Before room is made for as many lines as it claims.
+  if (wire::Reader(bytes).next<std::size_t>() > bytes.size() / sizeof(Counts))
+    throw wire::Malformed();
+  auto lines = wire::decode<std::vector<LineCounts>>(bytes);
+  for (const LineCounts& one : lines) {
+    for (const Counter& counter : all_counters) {
+      const std::int64_t count = one.counts.*counter.member;
+      if (one.line < 0 || count < 0 || count > most_count) throw wire::Malformed();
+    }
+  }
+  return lines;
+}
 
 bool send_request(int channel, Request request, std::span<const int> files) {
   Envelope envelope(request);

@@ -5,12 +5,14 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/system/descriptor.hpp"
 #include "kjudge/case.hpp"
+#include "model/types/counters.hpp"
 #include "model/types/library.hpp"
 
 namespace kj {
@@ -20,7 +22,8 @@ enum class Step : std::int32_t {
   setup,    ///< Comes with files: a Setup, the inputs, the outputs and the table of returned
             ///< addresses.
   prepare,  ///< kj_prepare
-  run,      ///< kj_run on each of the first `calls` slots
+  run,      ///< kj_run on each of the first `calls` slots. If it comes with a file, the counts of
+            ///< the last call are written there. See Batch::is_counted.
   release,  ///< kj_release, and the case's memory is unmapped.
   // These three are only for a solution on a device. None of its own code runs in them.
   send,   ///< The tensors of the first `calls` slots are copied to the device.
@@ -113,6 +116,11 @@ Descriptor to_file(const LoadOrder& order);
 Descriptor to_file(const Setup& setup);
 void from_file(const Descriptor& file, LoadOrder& order);
 void from_file(const Descriptor& file, Setup& setup);
+
+/// To an empty file of the judge's.
+void write_counts(const Descriptor& file, const std::vector<LineCounts>& lines);
+/// Nothing if none were written. Throws wire::Malformed, as the solution can write there too.
+std::optional<std::vector<LineCounts>> read_counts(const Descriptor& file);
 
 /// False if the other side has gone.
 bool send_request(int channel, Request request, std::span<const int> files);

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 #include <optional>
@@ -90,7 +91,7 @@ class Server {
       case Step::load: load(reply); break;
       case Step::setup: set_up(files, reply); break;
       case Step::prepare: prepare(); break;
-      case Step::run: run(request); break;
+      case Step::run: files.empty() ? run(request) : run_counted(request.calls, files[0]); break;
       case Step::release: release(); break;
       default: break;  // An extension's.
     }
@@ -179,6 +180,15 @@ class Server {
     const Status status = runner_.run(0, request.calls, request.passes);
     for (const std::span<std::byte> pages : inputs) open_pages(pages, false);
     for (const std::span<std::byte> pages : outputs) open_pages(pages, true);
+    require_ok(status);
+  }
+
+  // The last call is the one counted, as a first may do work that later ones are spared.
+  void run_counted(int calls, const Descriptor& file) {
+    if (calls > 1) require_ok(runner_.run(0, calls - 1, 1));
+    const auto counting = std::ranges::find_if(extensions_, &Extension::start_counting);
+    const Status status = runner_.run_also(calls - 1);
+    if (counting != extensions_.end()) write_counts(file, (*counting)->stop_counting());
     require_ok(status);
   }
 

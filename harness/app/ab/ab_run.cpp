@@ -9,6 +9,7 @@
 #include "app/judging/checked_problem.hpp"
 #include "app/judging/problem_run.hpp"
 #include "report/analysis/changes.hpp"
+#include "report/analysis/counter_changes.hpp"
 
 namespace kj {
 namespace {
@@ -114,8 +115,6 @@ class AbRun {
   static std::string obstacle_to_timing(const ProblemPlan& plan) {
     if (plan.solutions[0].device != plan.solutions[1].device)
       return "the two run on different devices";
-    if (!backend_for(*plan.problem, plan.solutions[0].device).is_timed())
-      return "emulated CUDA is only checked";
     return std::ranges::any_of(plan.tasks, &Task::is_timed) ? "" : "no timed case was chosen";
   }
 
@@ -136,6 +135,8 @@ class AbRun {
     });
     const std::string obstacle = obstacle_to_timing(plan);
     const std::size_t cases_before = cases_.size();
+    const bool is_emulated = plan.solutions[0].device == Device::cuda_emulated;
+    std::vector<Comparison> counted;
     bool has_outcome = false;  // On a case that would be timed.
     for (const Configuration& configuration : checked.configurations) {
       for (const Task& task : configuration.plan.tasks) {
@@ -145,7 +146,11 @@ class AbRun {
         const Result& is = result(ab_case, 1);
         std::optional<Comparison> comparison = compare_checks(was, is, is_identical);
         if (!comparison && task.is_timed() && !is.failure && !is_wrong) {
-          if (is_identical) {
+          if (is_emulated && obstacle.empty()) {
+            comparison = compare_counters(was, is, ab_case.threshold);
+            if (is_identical) call_identical(*comparison);
+            counted.push_back(*comparison);
+          } else if (is_identical) {
             comparison = blank_comparison(&was, &is);
             comparison->outcome = Change::same;
             comparison->note = identical_note;
@@ -158,6 +163,10 @@ class AbRun {
         has_outcome = has_outcome || (comparison && task.is_timed());
       }
     }
+    // What nvcc makes of the two may differ even where the emulator's code is identical.
+    if (!counted.empty())
+      compare_kernels(plan.solutions[0].kernels, plan.solutions[1].kernels, counted, policy_,
+                      comparisons_);
     if (is_wrong) {
       comparisons_.notes.push_back(fmt::format("{} was not timed: {} is not right",
                                                plan.problem->name, plan.solutions[1].name));
@@ -171,6 +180,13 @@ class AbRun {
                            : "nothing was timed: " +
                                  (obstacle.empty() ? "no timed case was passed" : obstacle));
     }
+  }
+
+  // Also where the counters could not have shown it.
+  static void call_identical(Comparison& comparison) {
+    comparison.outcome = Change::same;
+    comparison.counters.clear();
+    comparison.note = "both sides run the same code";
   }
 
   static Result& result(const AbCase& ab_case, int side) {

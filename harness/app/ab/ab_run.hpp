@@ -1,4 +1,5 @@
 // `ab`: two versions checked on the same cases, then timed in the same rounds until it is clear.
+// Emulated CUDA is compared by its counters instead.
 #pragma once
 
 #include <cstdint>

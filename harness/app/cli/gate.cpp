@@ -111,6 +111,7 @@ ExitStatus ab(const Arguments& arguments) {
   Job job =
       parse_job(arguments, arguments.has("git") ? arguments.all("problem") : Words{operands[0]});
   job.self_test = SelfTest::problem_only;
+  job.counting = Counting::if_emulated;
   if (!arguments.has("rounds")) job.schedule.rounds = default_paired_rounds;
   Report report = start_report(job);
   const Outputs outputs(arguments, report_path(arguments, report, true), inputs_of(job));
@@ -180,11 +181,12 @@ Command ab_command() {
        "parent"},
       {"budget", "SECONDS",
        "for timing, without builds and checks (default: 50 s for each pair that is timed)"},
-      {"rounds", "N", "samples from each worker (default: 7)"}};
+      {"rounds", "N", "samples from each worker (default: 7)"},
+      max_work_option()};
   for (const Options& more : {gate_options(), judging_options({"solution"})}) append(options, more);
   return {"ab",
           "PROBLEM OLD NEW | --git OLD_REF [NEW_REF]",
-          "Time two solutions, or two commits, in the same rounds",
+          "Time two solutions, or two commits, in the same rounds, or compare their counters",
           "ab argmin old.cpp new.cpp --threshold 5%",
           options,
           ab};

@@ -89,6 +89,32 @@ void parse_saving(const Arguments& arguments, Job& job) {
           .value_or((results.empty() ? build_cache_folder() : fs::path(results)) / "shrunk");
 }
 
+void parse_device(const Arguments& arguments, Job& job) {
+  const Scope* scope = job.selection.scope.get();
+  std::string device = arguments.text("device").value_or(
+      scope != nullptr && scope->device ? to_string(*scope->device) : "");
+  job.counted_work = static_cast<double>(
+      arguments.integer("max-work", 1, std::int64_t{1} << 40).value_or(default_counted_work));
+  if (arguments.has("counters")) {
+    if (arguments.has("sanitize"))
+      throw UsageError("nothing is counted under --sanitize: drop it or --counters");
+    if (!contains({"", "cuda", "cuda-emulated"}, device))
+      throw UsageError("--counters runs CUDA solutions on the emulator, not on --device " + device);
+    device = to_string(Device::cuda_emulated);
+    job.counting = Counting::asked;
+    job.selection.is_timed_only = !job.selection.filter;
+  }
+  job.build.cuda = device::parse_choice(
+      device, arguments.has("sanitize") ? arguments.choice("sanitize", {"address", "thread"}) : "");
+  if (job.counting == Counting::asked) {
+    job.selection.max_work = job.counted_work;
+  } else if (job.selection.suite == Suite::gpu && !job.build.cuda.takes_cpu &&
+             job.build.cuda.emulates()) {
+    job.selection.max_work =
+        arguments.has("max-work") ? job.counted_work : device::work_in_scaled_suite;
+  }
+}
+
 void parse_ranks(const Arguments& arguments, Job& job) {
   job.rank_counts = arguments.integers("ranks", 1, limits::ranks);
   if (const std::optional<std::string> hostfile = arguments.text("hostfile")) {
@@ -140,6 +166,12 @@ Options job_options() {
   return options;
 }
 
+Option max_work_option() {
+  return {"max-work", "N",
+          "for the emulator's counters, scale each timed case down to so many elements and "
+          "operations (default: 1048576)"};
+}
+
 Options schedule_options() {
   return {{"workers", "N",
            "fresh processes that each solution is timed in (default: 4; 5 in the full suite, 3 in "
@@ -158,13 +190,7 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   job.selection = parse_selection(arguments, problems);
   job.build = {arguments.shell_words("flags"), arguments.shell_words("libs"),
                arguments.text("python").value_or("")};
-  const Scope* scope = job.selection.scope.get();
-  job.build.cuda = device::parse_choice(
-      arguments.text("device").value_or(
-          scope != nullptr && scope->device ? to_string(*scope->device) : ""),
-      arguments.has("sanitize") ? arguments.choice("sanitize", {"address", "thread"}) : "");
-  if (job.selection.suite == Suite::gpu && !job.build.cuda.takes_cpu && job.build.cuda.emulates())
-    job.selection.max_work = device::work_in_scaled_suite;
+  parse_device(arguments, job);
   if (arguments.has("python")) require_startable(find_python(job.build.python));
 
   const Topology topology = parse_topology(arguments);
@@ -200,9 +226,9 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
 
   job.lasting_options = problem_words(arguments);
   for (const std::string name :
-       {"random-cases", "max-bytes", "flags", "libs", "python", "vector-target", "cpus", "cache",
-        "timeout", "compile-timeout", "memory-limit", "device", "sanitize", "hostfile", "launcher",
-        "precision", "env"}) {
+       {"random-cases", "max-bytes", "max-work", "flags", "libs", "python", "vector-target", "cpus",
+        "cache", "timeout", "compile-timeout", "memory-limit", "device", "sanitize", "hostfile",
+        "launcher", "precision", "env"}) {
     for (const std::string& value : arguments.all(name))
       append(job.lasting_options, {"--" + name, value});
   }

@@ -13,6 +13,7 @@ Options job_options();
 
 /// --workers and --rounds.
 Options schedule_options();
+Option max_work_option();
 
 /// Options that the command does not declare keep their defaults.
 Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sandbox = true);

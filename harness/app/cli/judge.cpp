@@ -64,6 +64,8 @@ void require_times_of_named(const std::vector<ProblemPlan>& plans, Report& repor
 ExitStatus judge(const Arguments& arguments, bool timed) {
   Job job = parse_job(arguments, arguments.positional());
   job.timed = timed;
+  if (arguments.has("max-work") && !job.selection.max_work)
+    throw UsageError("--max-work needs --counters");
   start_reaper();
   Report report = start_report(job);
   std::vector<ProblemPlan> plans = make_plans(job.selection, job.settings.seed);
@@ -116,11 +118,16 @@ Options checking_options() {
 }
 
 Command check_command() {
+  Options options = checking_options();
+  append(options, {{"counters", "",
+                    "emulate the CUDA solutions on the timed cases, scaled down, and show their "
+                    "memory traffic and other counters"},
+                   max_work_option()});
   return {"check",
           "[PROBLEM...]",
           "Check that solutions are right",
           "check argmin --solution mine.cpp",
-          checking_options(),
+          options,
           [](const Arguments& arguments) { return judge(arguments, false); }};
 }
 

@@ -35,6 +35,10 @@ void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
     return !job.timed && !solution.is_named && solution.role == Role::peer &&
            solution.environment.contains(reference_variable);
   });
+  // A peer's work is mostly its library's, which is not counted.
+  std::erase_if(plan.solutions, [&](const Solution& solution) {
+    return job.counting == Counting::asked && !solution.is_named && solution.role == Role::peer;
+  });
   for (Solution& solution : plan.solutions) {
     const bool is_source =
         solution.language != Language::shared_object && solution.language != Language::python;

@@ -7,6 +7,7 @@
 #include "app/judging/builds.hpp"
 #include "base/system/hash.hpp"
 #include "catalog/problems/solutions.hpp"
+#include "catalog/selection/scaling.hpp"
 #include "catalog/toolchain/gpus.hpp"
 #include "engine/backends/ranks/blame.hpp"
 #include "engine/check.hpp"
@@ -56,6 +57,15 @@ void add_shrunk_case(Result& result, const Job& job, const Task& task, const Sol
       repeat_command(on_file, {{task.problem, *small}, solution, settings}, false);
 }
 
+// The timed cases, and any other that the emulator would skip as too large.
+void scale_for_emulator(const Job& job, ProblemPlan& plan) {
+  const Backend& emulator = backend_for(*plan.problem, Device::cuda_emulated);
+  for (Task& task : plan.tasks) {
+    if (task.is_timed() || emulator.obstacle(task, plan.solutions[0], job.selection.suite))
+      task = scaled_to_work(std::move(task), job.counted_work);
+  }
+}
+
 }  // namespace
 
 CheckedProblem::CheckedProblem(const Job& job, ProblemPlan& plan, Report& report,
@@ -70,7 +80,13 @@ CheckedProblem::CheckedProblem(const Job& job, ProblemPlan& plan, Report& report
     }
     report.solutions.push_back(describe_solution(*plan.problem, solution));
   }
-  if (!plan.solutions.empty()) configurations = configurations_of(job, plan);
+  if (plan.solutions.empty()) return;
+  const bool scales = job.counting == Counting::if_emulated &&
+                      std::ranges::count(plan.solutions, Device::cuda_emulated,
+                                         &Solution::device) == std::ssize(plan.solutions);
+  if (scales) scale_for_emulator(job, plan);
+  if (scales || job.counting == Counting::asked) fitting_work_ = job.counted_work;
+  configurations = configurations_of(job, plan);
 }
 
 void CheckedProblem::check(Preloader* preloader) {
@@ -93,8 +109,9 @@ void CheckedProblem::check(Preloader* preloader) {
     const auto show = [&](const Task& task) {
       progress_.update(&task - plan.tasks.data(), task.item.name);
     };
-    kj::check({plan, job_.selection.suite, job_.stop_at_first_failure, show, baseline}, pool,
-              results);
+    kj::check(
+        {plan, job_.selection.suite, job_.stop_at_first_failure, show, baseline, fitting_work_},
+        pool, results);
     if (!job_.reuses_workers || !job_.timed || std::ranges::none_of(plan.tasks, &Task::is_timed))
       pools.erase(&configuration);
   }

@@ -35,6 +35,7 @@ class CheckedProblem {
   const Job& job_;
   Progress& progress_;
   std::vector<Solution> extra_baselines_;
+  std::optional<double> fitting_work_;  ///< See CheckPlan.
 };
 
 }  // namespace kj

@@ -6,6 +6,7 @@
 #include "base/system/credentials.hpp"
 #include "base/system/paths.hpp"
 #include "base/system/pattern.hpp"
+#include "catalog/selection/scaling.hpp"
 
 namespace kj {
 namespace {
@@ -30,6 +31,10 @@ std::string repeat_command(const Job& job, const ResultSubject& subject, bool ti
                  "--threads", std::to_string(settings.threads)});
   if (task.problem->distribution) append(words, {"--ranks", std::to_string(settings.ranks)});
   append(words, job.lasting_options);
+  if (job.counting == Counting::asked ||
+      (job.counting == Counting::if_emulated && solution.device == Device::cuda_emulated &&
+       !job.selection.max_work && task.item.name.ends_with(scaled_suffix)))
+    words.emplace_back("--counters");
   if (timed)
     append(words, {"--workers", std::to_string(job.schedule.workers), "--rounds",
                    std::to_string(job.schedule.rounds)});

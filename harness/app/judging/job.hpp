@@ -24,6 +24,16 @@ enum class SelfTest : std::uint8_t {
   none
 };
 
+/// The Task::work() that a case is scaled down to for counting, unless --max-work says otherwise.
+inline constexpr double default_counted_work = 1 << 20;
+
+/// When cases are scaled down for the emulator's counters.
+enum class Counting : std::uint8_t {
+  as_given,     ///< Never.
+  if_emulated,  ///< Where all of a plan's solutions turn out to be emulated.
+  asked         ///< By --counters, which has scaled them already.
+};
+
 struct Job {
   Selection selection;
   BuildOptions build;
@@ -38,6 +48,8 @@ struct Job {
   bool adds_baseline = true;
   SelfTest self_test = SelfTest::whole;
   bool stop_at_first_failure = false;
+  Counting counting = Counting::as_given;
+  double counted_work = default_counted_work;
   std::string shrink_folder;  ///< Empty to shrink nothing.
   /// The options that were given and that a command must have to repeat one result.
   Words lasting_options;

@@ -44,12 +44,12 @@ void add_case_files(const Selection& selection, std::vector<ProblemPlan>& plans)
 
 void scale_down(const Selection& selection, std::vector<Task>& tasks) {
   const auto fits = [&](const Task& task) {
-    return (!selection.max_bytes ||
-            task.input_bytes() + task.output_bytes() <= *selection.max_bytes) &&
-           (!selection.max_work || task.work() <= *selection.max_work);
+    return !selection.max_bytes || task.input_bytes() + task.output_bytes() <= *selection.max_bytes;
   };
+  if (selection.is_timed_only) std::erase_if(tasks, std::not_fn(&Task::is_timed));
   for (Task& task : tasks) {
     if (task.file.empty() && task.expect.empty()) task = scaled_down(std::move(task), fits);
+    if (selection.max_work) task = scaled_to_work(std::move(task), *selection.max_work);
   }
 }
 
@@ -102,6 +102,8 @@ std::vector<ProblemPlan> plan_cases(const Selection& selection, std::uint64_t se
           built_in_tasks(*plan.problem, selection.suite, seed, random_cases, selection.scope.get());
     for (ProblemPlan& plan : plans) scale_down(selection, plan.tasks);
     std::erase_if(plans, [](const ProblemPlan& plan) { return plan.tasks.empty(); });
+    if (plans.empty() && selection.is_timed_only)
+      throw UsageError("there is no timed case to count (--filter chooses among all the cases)");
     if (plans.empty())
       throw UsageError("no case lies inside the scope: " +
                        scope_text(selection.scope ? *selection.scope : Scope{}));

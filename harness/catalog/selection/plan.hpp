@@ -23,6 +23,7 @@ struct Selection {
   /// Built-in cases are scaled down to these: Task::input_bytes() and output_bytes(), and work().
   std::optional<std::int64_t> max_bytes{};
   std::optional<double> max_work{};
+  bool is_timed_only = false;  ///< Leaves out the edge and random cases.
 };
 
 struct ProblemPlan {

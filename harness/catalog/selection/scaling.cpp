@@ -32,9 +32,15 @@ Task scaled_down(Task task, const std::function<bool(const Task&)>& fits) {
     scaled = std::move(*smaller);
   }
   if (scaled.hash == task.hash) return task;
-  scaled.item.name += "-scaled";
+  if (!scaled.item.name.ends_with(scaled_suffix)) scaled.item.name += scaled_suffix;
+  scaled.precision = task.precision;
   scaled.kind = task.kind;
   return scaled;
+}
+
+Task scaled_to_work(Task task, double most_work) {
+  if (!task.file.empty() || !task.expect.empty()) return task;
+  return scaled_down(std::move(task), [&](const Task& one) { return one.work() <= most_work; });
 }
 
 }  // namespace kj

@@ -117,11 +117,15 @@ fs::path object_for(const fs::path& record, const std::string& recorded) {
 // Only then does the working directory decide what is built.
 bool may_use_relative_paths(const Compilation& job) {
   const auto is_suspect = [](const std::string& word) {
-    if (word == "-isystem") return false;  // Its folder is the next word.
-    for (const std::string_view harmless :
-         {"/", "-I/", "-L/", "-D", "-O", "-g", "-l", "-m", "-std=", "-fno-", "-fopenmp", "-fPIC",
-          "-Wl,-z,", "-Wl,-B", "-pthread", "-idirafter/", "--sanitize=", "--compiler=/",
-          "--headers=/"}) {
+    if (word == "-c" || word == "-isystem") return false;  // The latter's folder is the next word.
+    for (const std::string_view harmless : {"/",           "-I/",         "-L/",
+                                            "-D",          "-O",          "-g",
+                                            "-l",          "-m",          "-std=",
+                                            "-fno-",       "-fopenmp",    "-fPIC",
+                                            "-Wl,-z,",     "-Wl,-B",      "-pthread",
+                                            "-idirafter/", "--sanitize=", "--compiler=/",
+                                            "--headers=/", "--expt-",     "--extended-lambda",
+                                            "-Xptxas=-v",  "-arch="}) {
       if (word.starts_with(harmless)) return false;
     }
     return true;

@@ -7,17 +7,13 @@
 #include "base/system/paths.hpp"
 #include "catalog/sandbox/grants.hpp"
 #include "catalog/sources/solution_folder.hpp"
-#include "catalog/toolchain/compile.hpp"
+#include "catalog/toolchain/cuda_compile.hpp"
 #include "catalog/toolchain/gpus.hpp"
-#include "catalog/toolchain/kernels.hpp"
+#include "catalog/toolchain/nvcc_opinion.hpp"
 #include "catalog/toolchain/toolkit.hpp"
 
 namespace kj::device {
 namespace {
-
-std::string log_of(fs::path loadable) {
-  return read_if_present(loadable.replace_extension(".log"));
-}
 
 // A recipe's lists are CMake's.
 Words listed(const std::string& recipe, std::string_view key) {
@@ -47,46 +43,14 @@ Words architecture_flags(const GpuInfo& gpu, const Words& users_flags) {
       fmt::format("-gencode=arch=compute_{0}{1},code=sm_{0}{1}", number, number >= 90 ? "a" : "")};
 }
 
-// Each pip package of CUDA 12 has a folder of its own.
-Words package_header_flags(const std::string& python) {
-  Words flags;
-  for (const fs::path& root : packaged_toolkits(python)) {
-    if (root.parent_path().filename() == "nvidia" && fs::exists(root / "include"))
-      append(flags, {"-isystem", root / "include"});
-  }
-  return flags;
-}
-
-// nvcc runs its steps through a shell. In the linker's options it escapes only $ and '.
-std::string nvcc_linker_option(const std::string& option) {
-  std::string word = "-Xlinker=";
-  for (const char c : option) {
-    if (std::string_view(" \t()&;`*?<>|#[]{}").find(c) != std::string_view::npos) word += '\\';
-    word += c;
-  }
-  return word;
-}
-
 std::string gcc_linker_option(const std::string& option) { return "-Wl," + option; }
 
-// nvcc puts these paths between double quotes and no more.
 void require_plain_paths(const std::vector<fs::path>& sources) {
   for (const fs::path& source : sources) {
-    if (source.string().find_first_of("$`\"\\") == std::string::npos) continue;
+    if (is_plain_path(source)) continue;
     throw Failure{Verdict::compile_error,
                   "nvcc cannot take a path with $, `, \" or \\ in it: rename " + source.string()};
   }
-}
-
-void compile(Solution& solution, Compilation job, const Tracking& tracking,
-             const BuildOptions& options) {
-  if (options.sandbox) {
-    for (const fs::path& root : packaged_toolkits(options.python))
-      append(solution.readable, program_folders(root));
-  }
-  bind_to(job, solution, options.sandbox);
-  solution.flags = trim(join(job.flags, " ") + " " + join(job.libraries, " "));
-  solution.loadable = compile_tracked(job, tracking);
 }
 
 // As under emulation, NVIDIA's libraries need not be named. They go by their paths, since neither
@@ -115,12 +79,10 @@ void link_nvidia_libraries(Words& libraries, const Nvcc& nvcc, const std::string
 
 void compile_for_gpu(Solution& solution, const Paths& sources, const BuildOptions& options) {
   const Nvcc nvcc = find_nvcc(options.python);
-  Compilation job{nvcc.program,
-                  sources,
-                  {"-std=c++20", "-O3", "--expt-relaxed-constexpr", "--extended-lambda",
-                   "-lineinfo", "-Xptxas=-v", "-Xcompiler=-fPIC", "-shared",
-                   // It shares a runtime with the worker, which can then see a failed launch.
-                   "-cudart=none"}};
+  Compilation job{nvcc.program, sources, usual_nvcc_flags()};
+  append(job.flags, {"-O3", "-lineinfo", "-Xcompiler=-fPIC", "-shared",
+                     // It shares a runtime with the worker, which can then see a failed launch.
+                     "-cudart=none"});
   require_plain_paths(job.sources);
   // nvcc knows no extension in upper case.
   if (std::ranges::any_of(sources,
@@ -145,8 +107,7 @@ void compile_for_gpu(Solution& solution, const Paths& sources, const BuildOption
   solution.compiler = nvcc.version;
   solution.cuda_runtime = std::to_string(nvcc.major);
   solution.readable.push_back(gpus().driver);
-  compile(solution, job, {{"-MD"}, "--dependency-output=", nvcc_linker_option}, options);
-  solution.kernels = parse_kernels(log_of(solution.loadable));
+  compile_with_nvcc(solution, job, options);
 }
 
 void compile_for_emulator(Solution& solution, const Paths& sources, const BuildOptions& options) {
@@ -165,7 +126,33 @@ void compile_for_emulator(Solution& solution, const Paths& sources, const BuildO
   append(job.flags, options.flags);
   append(job.flags, include_flags());
   append(solution.readable, program_folders(fs::canonical(gxx).parent_path().parent_path()));
-  compile(solution, job, {{}, "--depfile=", gcc_linker_option}, options);
+  compile_cuda(solution, job, {{}, "--depfile=", gcc_linker_option}, options);
+}
+
+// nvcc gets no -Werror, links nothing and is not shown the other sources.
+bool could_nvcc_overrule(const Failure& failure, const Paths& sources) {
+  return failure.verdict == Verdict::compile_error &&
+         failure.cause.find(": error: ") != std::string::npos &&
+         !failure.cause.starts_with("collect2") &&
+         failure.output.find("-Werror") == std::string::npos &&
+         std::ranges::all_of(sources,
+                             [](const fs::path& one) { return extension_of(one) == ".cu"; });
+}
+
+// nvcc decides what is CUDA: it may reject what g++ takes, and take what g++ rejects.
+void compile_with_both(Solution& solution, const Paths& sources, const BuildOptions& options) {
+  try {
+    compile_for_emulator(solution, sources, options);
+  } catch (const Failure& failure) {
+    if (!could_nvcc_overrule(failure, sources) || !ask_nvcc(solution, sources, options).accepts)
+      throw;
+    throw Failure{Verdict::skipped, "nvcc compiles it, but the emulator cannot: " + failure.cause,
+                  failure.output};
+  }
+  const NvccOpinion nvcc = ask_nvcc(solution, sources, options);
+  if (nvcc.objection)
+    throw Failure{Verdict::compile_error, "nvcc: " + nvcc.objection->cause, nvcc.objection->output};
+  solution.kernels = nvcc.kernels;
 }
 
 // The user's --flags are not for what is shipped.
@@ -227,7 +214,7 @@ void take_shipped(Solution& solution, const BuildOptions& options) {
   const std::string recipe = read_file(solution.source);
   solution.source_hash.clear();  // The recipe's would mislead.
   if (field(recipe, "nvcc-missing").empty())
-    solution.kernels = parse_kernels(log_of(solution.source));
+    solution.kernels = kernels_logged_beside(solution.source);
   if (solution.device == Device::cuda) return take_shipped_for_gpu(solution, recipe, options);
   if (const std::string why = field(recipe, "emulator-missing"); !why.empty())
     throw Failure{Verdict::skipped, why};
@@ -253,7 +240,7 @@ void build_cuda(Solution& solution, const BuildOptions& options) {
   if (solution.source.extension() == ".cuda") {
     take_shipped(solution, options);
   } else if (is_emulated) {
-    compile_for_emulator(solution, sources_of(solution), options);
+    compile_with_both(solution, sources_of(solution), options);
   } else {
     compile_for_gpu(solution, sources_of(solution), options);
   }

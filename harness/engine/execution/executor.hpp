@@ -60,6 +60,7 @@ struct Outcome {
   std::optional<Failure> failure{};
   std::optional<double> error_ratio{};
   Usage usage{};
+  std::optional<std::vector<LineCounts>> counts{};  ///< Of one call on the emulator.
 
   /// Runs `step` unless an earlier one has failed, and keeps the Failure that it throws.
   template <class Step>

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "base/system/process_group.hpp"
+#include "base/system/wire.hpp"
 #include "kjudge/generate.hpp"
 #include "kjudge/solution.hpp"
 
@@ -118,6 +119,17 @@ Worker::Answer WorkerBinding::ask(Request request, std::span<const int> files,
     return worker_->ask(request, timeout_for(request), files, outputs);
   } catch (const MemoryFault& fault) {
     throw explain(fault, request);
+  }
+}
+
+std::optional<std::vector<LineCounts>> WorkerBinding::ask_to_count(Request request) {
+  const Descriptor file(memfd_create("kjudge-counts", MFD_CLOEXEC));
+  require_system(static_cast<bool>(file), "cannot make shared memory");
+  ask(request, std::array{file.get()});
+  try {
+    return read_counts(file);
+  } catch (const wire::Malformed&) {
+    throw Failure{Verdict::violation, "it sent the judge forged counters", worker_->output()};
   }
 }
 

@@ -62,6 +62,8 @@ class WorkerBinding {
 
   Worker::Answer ask(Request request, std::span<const int> files = {},
                      const OutputSnapshot& outputs = {});
+  /// Runs a batch that is counted, and gives the counts.
+  std::optional<std::vector<LineCounts>> ask_to_count(Request request);
   /// In the worker, slot by slot; 0 for an output that was not returned. Empty unless it may be.
   [[nodiscard]] std::span<const std::uint64_t> returned_addresses(int calls) const;
 

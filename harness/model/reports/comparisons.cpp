@@ -9,7 +9,8 @@ bool fails_gate(const Comparison& comparison, const Comparisons& all) {
   };
   switch (comparison.outcome) {
     case Change::newly_failing:
-    case Change::slower: return true;
+    case Change::slower:
+    case Change::worse: return true;
     case Change::removed: return comparison.old_verdict == Verdict::pass;
     case Change::unsure: return all.unsure_fails;
     default:

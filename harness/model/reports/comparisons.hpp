@@ -25,18 +25,28 @@ enum class Change : std::uint8_t {
   newly_failing,  ///< A pass has become any other verdict.
   removed,        ///< Only OLD has it.
   slower,
+  worse,  ///< By the emulator's counters, as is `better`.
   unsure,
   still_failing,  ///< Neither passes.
   faster,
+  better,
   fixed,  ///< Only NEW passes.
   added,  ///< Only NEW has it.
   same
 };
 
 constexpr auto names_of(Change) {
-  return std::array{"newly_failing", "removed", "slower", "unsure", "still_failing",
-                    "faster",        "fixed",   "added",  "same"};
+  return std::array{"newly_failing", "removed", "slower", "worse", "unsure", "still_failing",
+                    "faster",        "better",  "fixed",  "added", "same"};
 }
+
+/// One of the emulator's counters, or a kernel's registers, local memory or spills.
+struct CounterChange {
+  std::string name{};
+  std::int64_t old_count = 0;
+  std::int64_t new_count = 0;
+  std::string place{};  ///< The line or the kernel, on the side where the count is higher.
+};
 
 /// One solution on one case and configuration. A case that is not timed gets one only if the two
 /// verdicts differ, or NEW is at fault.
@@ -55,10 +65,12 @@ struct Comparison {
   std::optional<Estimate> ratio{};  ///< NEW's time over OLD's, so above 1 is slower.
   double old_s = 0;                 ///< 0 if it was not timed.
   double new_s = 0;
-  double threshold = default_threshold;  ///< A share of OLD's time.
-  int workers = 0;                       ///< The independent measurements behind the ratio.
-  bool can_fail_run = true;              ///< False for a peer that --solution did not name.
-  std::string note{};                    ///< Why it is unsure, or why NEW does not pass.
+  double threshold = default_threshold;   ///< A share of OLD's time.
+  int workers = 0;                        ///< The independent measurements behind the ratio.
+  bool can_fail_run = true;               ///< False for a peer that --solution did not name.
+  std::string note{};                     ///< Why it is unsure, or why NEW does not pass.
+  bool is_counted = false;                ///< The outcome is from counters, and not from times.
+  std::vector<CounterChange> counters{};  ///< Those that changed enough to count.
 };
 
 struct Comparisons {
@@ -72,8 +84,8 @@ struct Comparisons {
   std::vector<std::string> notes{};  ///< About the whole, such as a difference in machine.
 };
 
-/// True if it is slower, if a pass is lost, if NEW is at fault where OLD was not, or if it is
-/// unsure and `unsure_fails`. `ab` fails any fault of NEW's.
+/// True if it is slower or worse, if a pass is lost, if NEW is at fault where OLD was not, or if it
+/// is unsure and `unsure_fails`. `ab` fails any fault of NEW's.
 bool fails_gate(const Comparison& comparison, const Comparisons& all);
 
 /// The ratio that an `unsure` case must rule out to pass.

@@ -87,6 +87,26 @@ void rank_fields(Fields& io, RankUsage& rank) {
   io.value("messages_sent", rank.sent->messages);
 }
 
+void counts_fields(Fields& io, Counts& counts, Fields::Presence presence) {
+  for (const Counter& counter : all_counters) {
+    io.value(counter.name, counts.*counter.member, presence);
+    io.require(counts.*counter.member <= most_count, "has a count above 2^52");
+  }
+}
+
+void counters_fields(Fields& io, Counters& counters) {
+  counts_fields(io, counters.total, usual);
+  io.value("least_load_sectors", counters.least.loads);
+  io.value("least_store_sectors", counters.least.stores);
+  io.require(std::max(counters.least.loads, counters.least.stores) <= most_count,
+             "has a count above 2^52");
+  io.objects("worst_lines", counters.worst_lines, [](Fields& inner, LineCounts& line) {
+    inner.value("file", line.file, required);
+    inner.value("line", line.line, required);
+    counts_fields(inner, line.counts, sparse);
+  });
+}
+
 void failure_fields(Fields& io, Result& result) {
   io.value("cause", result.failure->cause);
   io.value("output", result.failure->output, sparse);
@@ -99,10 +119,10 @@ void failure_fields(Fields& io, Result& result) {
 }
 
 // A report tells a baseline and a random case by their names alone.
-CaseKind case_kind_in(const Result& result) {
+CaseKind case_kind_in(const Result& result, bool is_counted_benchmark) {
   if (!result.case_file.empty()) return CaseKind::file;
   if (result.case_name.starts_with(random_case_prefix)) return CaseKind::random;
-  return result.time ? CaseKind::benchmark : CaseKind::edge;
+  return result.time || is_counted_benchmark ? CaseKind::benchmark : CaseKind::edge;
 }
 
 void result_fields(Fields& io, Result& result) {
@@ -139,11 +159,14 @@ void result_fields(Fields& io, Result& result) {
       floor_fields(inner, floor, result.time->seconds.median);
     });
   }
+  if (!result.failure) io.object("counters", result.counters, counters_fields);
+  bool is_counted_benchmark = result.counters && result.case_kind == CaseKind::benchmark;
+  io.value("benchmark", is_counted_benchmark, sparse);
   io.value("notes", result.notes, sparse);
   if (!io.is_reading()) return;
   result.role = is_peer ? Role::peer : role_of_name(result.solution);
   result.can_fail_run = !is_peer || is_named;
-  result.case_kind = case_kind_in(result);
+  result.case_kind = case_kind_in(result, is_counted_benchmark);
 }
 
 void ceilings_fields(Fields& io, Ceilings& ceilings) {
@@ -255,6 +278,13 @@ void gate_fields(Fields& io, Comparisons& all) {
   io.value("notes", all.notes);
 }
 
+void counter_change_fields(Fields& io, CounterChange& change) {
+  io.value("name", change.name, required);
+  io.value("old", change.old_count, required);
+  io.value("new", change.new_count, required);
+  io.value("where", change.place, sparse);
+}
+
 void comparison_fields(Fields& io, Comparison& one, const Comparisons& all) {
   bool is_unnamed_peer = !one.can_fail_run;
   io.value("problem", one.problem, required);
@@ -275,6 +305,8 @@ void comparison_fields(Fields& io, Comparison& one, const Comparisons& all) {
   io.value("workers", one.workers, sparse);
   io.value("peer", is_unnamed_peer, sparse);
   io.value("note", one.note, sparse);
+  io.value("counted", one.is_counted, sparse);
+  io.objects("counters", one.counters, counter_change_fields, sparse);
   one.can_fail_run = !is_unnamed_peer;
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/statistics/estimate.hpp"
+#include "model/types/counters.hpp"
 #include "model/types/failure.hpp"
 #include "model/types/kinds.hpp"
 
@@ -117,11 +118,16 @@ struct Result {
   std::optional<Speedup> speedup{};
   std::optional<Floor> floor{};
   std::vector<std::string> notes{};
+  std::optional<Counters> counters{};  ///< Of a pass on the emulator.
 
   [[nodiscard]] ResultKey key() const {
     return {problem, solution, case_name, device, threads, ranks};
   }
   [[nodiscard]] Verdict verdict() const { return failure ? failure->verdict : Verdict::pass; }
+  /// True if `run` times the case, on a device that can be timed.
+  [[nodiscard]] bool is_on_timed_case() const {
+    return case_kind == CaseKind::benchmark || case_kind == CaseKind::file;
+  }
   [[nodiscard]] bool is_machine_fault() const { return failure && failure->is_machines; }
 };
 

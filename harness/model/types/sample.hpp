@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "model/types/counters.hpp"
+
 namespace kj {
 
 /// The calls of one sample.
@@ -11,6 +13,7 @@ struct Batch {
   int passes = 1;  ///< Over them all. From the second on, the content is repeated.
   /// It ends before the solution has learnt to expect, and the later slots are watched.
   bool is_cut = false;
+  bool is_counted = false;  ///< By the emulator, in its last call. It has one pass, and is not cut.
 
   [[nodiscard]] int total() const { return calls * passes; }
 };
@@ -36,7 +39,8 @@ struct Sample {
   double seconds = 0;                   ///< For all the calls.
   std::optional<double> error_ratio{};  ///< The worst of error / bound, for inexact outputs.
   std::optional<GpuSample> gpu{};
-  double waited_s = 0;  ///< For CPUs that other programs had.
+  double waited_s = 0;                              ///< For CPUs that other programs had.
+  std::optional<std::vector<LineCounts>> counts{};  ///< Of a counted batch, but under a sanitizer.
 };
 
 }  // namespace kj

@@ -10,6 +10,7 @@
 #include "base/system/errors.hpp"
 #include "model/types/scope.hpp"
 #include "report/analysis/changes.hpp"
+#include "report/analysis/counter_changes.hpp"
 #include "report/analysis/drift.hpp"
 
 namespace kj {
@@ -170,6 +171,33 @@ bool is_other_random_case(const ResultPair& pair) {
          was->case_hash != is->case_hash;
 }
 
+bool is_counted_pair(const ResultPair& pair) {
+  const auto [was, is] = pair;
+  return (was->counters && was->is_on_timed_case()) || (is->counters && is->is_on_timed_case());
+}
+
+std::vector<KernelInfo> kernels_in(const Report& report, const std::string& problem,
+                                   const std::string& name) {
+  for (const SolutionInfo& solution : report.solutions) {
+    if (solution.problem == problem && solution.name == name) return solution.kernels;
+  }
+  return {};
+}
+
+void compare_stored_kernels(const Report& before, const Report& after, const GatePolicy& policy,
+                            Comparisons& comparisons) {
+  std::map<std::pair<std::string, std::string>, std::vector<Comparison>> by_solution;
+  for (const Comparison& one : comparisons.cases) {
+    if (one.is_counted) by_solution[{one.problem, one.new_solution}].push_back(one);
+  }
+  for (const auto& [key, cases] : by_solution)
+    compare_kernels(kernels_in(before, key.first, cases[0].old_solution),
+                    kernels_in(after, key.first, key.second), cases, policy, comparisons);
+  if (!by_solution.empty() && before.seed != after.seed)
+    comparisons.notes.emplace_back(
+        "the seeds differ, so counts that depend on the inputs' values may differ too");
+}
+
 }  // namespace
 
 Comparisons compare_reports(const Report& old_report, const Report& new_report,
@@ -205,8 +233,13 @@ Comparisons compare_reports(const Report& old_report, const Report& new_report,
     } else if (is_timed(pair)) {
       const double threshold = policy.threshold_for(pair.second->problem, pair.second->case_name);
       comparisons.cases.push_back(compare_stored_times(old_report, new_report, pair, threshold, z));
+    } else if (!pair.second->failure && is_counted_pair(pair)) {
+      comparisons.cases.push_back(
+          compare_counters(*pair.first, *pair.second,
+                           policy.threshold_for(pair.second->problem, pair.second->case_name)));
     }
   }
+  compare_stored_kernels(old_report, new_report, policy, comparisons);
   return comparisons;
 }
 

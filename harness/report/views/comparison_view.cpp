@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "report/views/counter_view.hpp"
+
 namespace kj {
 namespace {
 
@@ -63,7 +65,7 @@ Row measure_cells(const Comparison& comparison, const Comparisons& all) {
           side_cell(comparison.new_s, comparison.new_verdict),
           {ratio ? change_text(ratio->median) : "", Tone::bold},
           {ratio ? interval_text(*ratio) : "", Tone::dim},
-          {comparison.threshold == all.threshold || !ratio
+          {comparison.threshold == all.threshold || !(ratio || comparison.is_counted)
                ? ""
                : fmt::format("{:g}%", 100 * comparison.threshold)},
           {short_note(comparison.note), Tone::dim}};
@@ -80,7 +82,8 @@ Cell outcome_cell(const Comparison& comparison, const Comparisons& all) {
   const Change change = comparison.outcome;
   const std::string words = change_words(comparison);
   if (fails_gate(comparison, all)) return {words, Tone::bad};
-  if (change == Change::faster || change == Change::fixed) return {words, Tone::good};
+  if (change == Change::faster || change == Change::better || change == Change::fixed)
+    return {words, Tone::good};
   return {words, change == Change::same || change == Change::added ? Tone::plain : Tone::warning};
 }
 
@@ -117,7 +120,7 @@ Grid comparison_grid(const Comparisons& comparisons, bool every_row) {
                        compared_solutions(comparison), compared_configuration(comparison));
   };
   const auto may_share = [&](const Comparison& comparison) {
-    return !every_row && !comparison.ratio;
+    return !every_row && !comparison.ratio && comparison.counters.empty();
   };
   std::map<std::string, int> alike, seen;
   for (const Comparison* comparison : sorted)
@@ -145,6 +148,9 @@ std::string render_comparisons(const Comparisons& comparisons, bool color, bool 
       paint(comparisons.old_label, Tone::bold, color),
       paint(fmt::format("threshold {:g}%", 100 * comparisons.threshold), Tone::dim, color));
   text += terminal_table(comparison_grid(comparisons, every_row), color);
+  if (const std::string counters = terminal_table(counter_change_grid(comparisons), color);
+      !counters.empty())
+    text += "\n  " + paint(counters_caption, Tone::dim, color) + "\n" + counters;
   if (!comparisons.notes.empty()) text += "\n";
   for (const std::string& note : comparisons.notes)
     text += "  " + paint(note, Tone::warning, color) + "\n";

@@ -5,6 +5,7 @@
 #include "report/rendering/page.hpp"
 #include "report/views/charts.hpp"
 #include "report/views/comparison_view.hpp"
+#include "report/views/counter_view.hpp"
 #include "report/views/formats.hpp"
 #include "report/views/headline.hpp"
 #include "report/views/history_view.hpp"
@@ -40,6 +41,10 @@ std::string legend(const Words& names) {
   return "<div class=\"legend\">" + html + "</div>\n";
 }
 
+std::string counters_html(const Grid& grid) {
+  return grid.rows.empty() ? "" : html_paragraph(counters_caption) + html_table(grid);
+}
+
 std::string problem_html(const ResultGroup& results, const Subject& subject) {
   std::string html = html_paragraph(conditions_text(results)) + html_table(verdict_grid(results)) +
                      html_table(mean_grid(results));
@@ -49,6 +54,8 @@ std::string problem_html(const ResultGroup& results, const Subject& subject) {
       inline_svg(speedup_chart(results), "Speed-up over the baseline, with 95% intervals") +
       (roofline.empty() ? "" : "<div>" + roofline + legend(charted_solutions(results)) + "</div>"));
   html += html_table(case_grid(results, subject.is_verbose)) +
+          counters_html(counter_grid(results, subject.is_verbose)) +
+          html_table(worst_line_grid(results, subject.is_verbose)) +
           paragraphs(note_lines(results), Tone::warning);
   const std::string samples = inline_svg(samples_chart(results), "Each sample, over its median");
   return samples.empty() ? html : html + html_details("Sample distributions", samples);
@@ -115,6 +122,7 @@ std::string as_html(const Subject& subject) {
   if (const auto& gate = report.comparisons) {
     parts.push_back(
         {"Changes", html_table(comparison_grid(*gate, subject.is_verbose)) +
+                        counters_html(counter_change_grid(*gate)) +
                         paragraphs(gate->notes, Tone::warning) +
                         inline_svg(change_chart(*gate), "Change in time, with intervals")});
   }

@@ -4,6 +4,7 @@
 #include "model/reports/conclusion.hpp"
 #include "report/rendering/escape.hpp"
 #include "report/views/comparison_view.hpp"
+#include "report/views/counter_view.hpp"
 #include "report/views/formats.hpp"
 #include "report/views/headline.hpp"
 #include "report/views/history_view.hpp"
@@ -37,6 +38,11 @@ class MarkdownPage {
     if (is_long) rows.resize(rows.rfind('\n', room - std::min<std::size_t>(room, 1)) + 1);
     add(rows);
     is_cut_ = is_cut_ || is_long;
+  }
+
+  void counters(const Grid& grid) {
+    if (!grid.rows.empty()) add(markdown_text(counters_caption) + "\n");
+    table(grid);
   }
 
   [[nodiscard]] std::string finish() const {
@@ -77,6 +83,7 @@ std::string as_markdown(const Subject& subject) {
   page.lines(lines);
   if (report.comparisons) {
     page.table(comparison_grid(*report.comparisons, subject.is_verbose));
+    page.counters(counter_change_grid(*report.comparisons));
     page.lines(report.comparisons->notes);
   }
   if (report.leaderboard) {
@@ -92,6 +99,8 @@ std::string as_markdown(const Subject& subject) {
     page.table(verdict_grid(problem));
     page.table(mean_grid(problem));
     page.table(case_grid(problem, subject.is_verbose));
+    page.counters(counter_grid(problem, subject.is_verbose));
+    page.table(worst_line_grid(problem, subject.is_verbose));
     page.lines(note_lines(problem));
   }
   std::vector<Series> changed;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/reports/conclusion.hpp"
+#include "report/views/counter_view.hpp"
 #include "report/views/headline.hpp"
 #include "report/views/scaling.hpp"
 #include "report/views/summary.hpp"
@@ -19,6 +20,13 @@ std::string render_notes(const ResultGroup& results, TerminalStyle style) {
   for (const std::string& line : note_lines(results))
     text += "  " + paint(line, Tone::warning, style.color) + "\n";
   return set_apart(text);
+}
+
+std::string render_counters(const ResultGroup& results, TerminalStyle style) {
+  const std::string totals = terminal_table(counter_grid(results, style.verbose), style.color);
+  if (totals.empty()) return "";
+  return "\n  " + paint(counters_caption, Tone::dim, style.color) + "\n" + totals +
+         set_apart(terminal_table(worst_line_grid(results, style.verbose), style.color));
 }
 
 std::string render_failure(const Result& result, TerminalStyle style) {
@@ -65,7 +73,7 @@ std::string render_problem(const ResultGroup& all, TerminalStyle style) {
          terminal_table(verdict_grid(all), style.color) +
          set_apart(terminal_table(case_grid(all, style.verbose), style.color)) +
          set_apart(terminal_table(mean_grid(all), style.color)) + render_scaling(all, style.color) +
-         render_notes(all, style) + render_faults(all, style);
+         render_counters(all, style) + render_notes(all, style) + render_faults(all, style);
 }
 
 std::string render_failures(std::span<const Result> results, TerminalStyle style) {

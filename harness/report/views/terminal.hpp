@@ -16,7 +16,7 @@ struct TerminalStyle {
 /// The machine and the seed.
 std::string render_heading(const Report& report, TerminalStyle style);
 
-/// The results of one problem: verdicts, then times, then failures.
+/// The results of one problem: verdicts, then times or counters, then failures.
 std::string render_problem(const ResultGroup& all, TerminalStyle style);
 
 /// Only the failures, of any number of problems.

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "model/types/counters.hpp"
 #include "worker/gpu/kernels/sampling.hpp"
 #include "worker/gpu/runtime.hpp"
 
@@ -40,5 +41,9 @@ void hold(int device, cudaStream_t stream, Gate* gate, double limit_s, const std
 /// Why the runtime last refused a call or launch, with the source line. Empty if that is not known,
 /// or has been taken already.
 std::string take_refusal();
+
+/// False on a GPU, and under a sanitizer.
+bool start_counting();
+std::vector<LineCounts> stop_counting();
 
 }  // namespace kj::device

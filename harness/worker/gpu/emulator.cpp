@@ -28,6 +28,25 @@ void on_fault(const emulator::Fault& fault, void* /*context*/) {
   while (true) pause();  // The judge ends the process.
 }
 
+void add_line(const char* file, int line, const emulator::Counts& counts, void* lines) {
+  const auto count = [](std::uint64_t number) { return static_cast<std::int64_t>(number); };
+  static_cast<std::vector<LineCounts>*>(lines)->push_back(
+      {file,
+       line,
+       {.global_load_requests = count(counts.global_load_requests),
+        .global_load_sectors = count(counts.global_load_sectors),
+        .global_store_requests = count(counts.global_store_requests),
+        .global_store_sectors = count(counts.global_store_sectors),
+        .shared_requests = count(counts.shared_requests),
+        .shared_bank_conflicts = count(counts.shared_bank_conflicts),
+        .atomics = count(counts.atomics),
+        .barriers = count(counts.barriers),
+        .divergent_branches = count(counts.divergent_branches),
+        .launches = count(counts.launches),
+        .copied_bytes = count(counts.copied_bytes),
+        .library_calls = count(counts.library_calls)}});
+}
+
 }  // namespace
 
 void start_backend(bool wants_several_devices) {
@@ -72,5 +91,13 @@ void hold(int /*device*/, cudaStream_t /*stream*/, Gate* /*gate*/, double /*limi
           const std::byte* /*watched*/) {}
 
 std::string take_refusal() { return std::exchange(refusal, ""); }
+
+bool start_counting() { return kj_emulator_start_counting(); }
+
+std::vector<LineCounts> stop_counting() {
+  std::vector<LineCounts> lines;
+  kj_emulator_stop_counting(add_line, &lines);
+  return lines;
+}
 
 }  // namespace kj::device

@@ -98,6 +98,9 @@ class CudaExtension final : public Extension {
       reply.times.events_s += late_s;
   }
 
+  bool start_counting() override { return device::start_counting(); }
+  std::vector<LineCounts> stop_counting() override { return device::stop_counting(); }
+
   void failed(Reply& reply) override {
     const std::string cause = take_refusal();
     if (cause.empty() || reply.status != Status::error) return;

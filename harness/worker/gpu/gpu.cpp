@@ -121,4 +121,7 @@ void hold(int device, cudaStream_t stream, Gate* gate, double limit_s, const std
 
 std::string take_refusal() { return ""; }
 
+bool start_counting() { return false; }
+std::vector<LineCounts> stop_counting() { return {}; }
+
 }  // namespace kj::device

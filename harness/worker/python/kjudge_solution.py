@@ -132,7 +132,11 @@ class Case:
         self._results: list[Any] = []
 
     def run(self, first: int, count: int, passes: int) -> None:
-        for slot in [*range(first, count), *range(first)] * passes:
+        self.run_slots([*range(first, count), *range(first)] * passes, first)
+
+    def run_slots(self, slots: list[int], first: int | None) -> None:
+        """What earlier calls returned is dropped each time that slot `first` comes round."""
+        for slot in slots:
             if slot == first:
                 self._results.clear()
             inputs, keywords = self._slots[slot]

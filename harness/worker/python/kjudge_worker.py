@@ -125,6 +125,13 @@ class Worker:
             return self._refuse(error)
         return Status.OK
 
+    def run_also(self, slot: int) -> int:
+        try:
+            self._case.run_slots([slot], None)
+        except BaseException as error:
+            return self._refuse(error)
+        return Status.OK
+
     def release(self) -> None:
         del self._case
 
@@ -148,6 +155,7 @@ def main(library: str) -> None:
         abi.Release(worker.release),
         abi.WarmUp(worker.warm_up),
         abi.Release(forget_shapes),
+        abi.RunAlso(worker.run_also),
     )
     ctypes.CDLL(library).kj_serve(ctypes.byref(runner))
 

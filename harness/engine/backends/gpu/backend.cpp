@@ -39,6 +39,7 @@ class GpuBinding final : public WorkerBinding {
 
   Sample run(Batch batch, Noise /*where*/) override {
     const Request request = request_to_run(batch);
+    if (batch.is_counted) return {.counts = ask_to_count(request)};
     const Worker::Answer answer = ask(request);
     auto [seconds, gpu] =
         cross_check(answer.reply.times, {answer.seconds, request.hold_s, hand_over_s_});

@@ -119,6 +119,10 @@ class RankSolution final : public PreparedSolution {
         waits_s.push_back(runs[rank].sample.waited_s + late_s);
     }
     slowest.waited_s = joint_wait_s(waits_s, slowest.seconds);
+    for (const Answer& run : runs) {
+      if (&run != &longest && slowest.counts && run.sample.counts)
+        append(*slowest.counts, *run.sample.counts);
+    }
     if (batch.calls > 0 && !batch.is_cut) note_traffic(runs, batch.total());
     for (const Answer& checked : launch_.ask_all(order::Check{false}))
       slowest.error_ratio = std::max(slowest.error_ratio, checked.sample.error_ratio);
