@@ -1,5 +1,6 @@
 // Runs an asm statement, which is parsed the first time that any thread reaches it.
 #include <atomic>
+#include <cstdarg>
 
 #include "emulator/prelude/emulated/ptx.hpp"
 #include "emulator/ptx/step.hpp"
@@ -33,13 +34,17 @@ const Program& program_for(const char* text, unsigned operand_count) {
 
 }  // namespace
 
-std::uint64_t run_ptx(const char* text, std::uint64_t* values, unsigned count) {
+std::uint64_t run_ptx(const char* text, std::uint64_t* results, unsigned count, ...) {
   const Program& program = program_for(text, count);
   if (program.instructions.empty()) return 0;
   Step step;
   step.caller = __builtin_return_address(0);
-  for (unsigned i = 0; i < program.registers; ++i)
-    step.registers[i] = i < count ? values[i] : ~0ULL;
+  std::va_list operands;
+  va_start(operands, count);
+  for (unsigned i = 0; i < program.registers; ++i) {
+    step.registers[i] = i < count ? va_arg(operands, uint64_t) : ~0ULL;
+  }
+  va_end(operands);
   while (step.next < program.instructions.size()) {
     const Instruction& instruction = program.instructions[step.next++];
     step.instruction = &instruction;
@@ -48,7 +53,7 @@ std::uint64_t run_ptx(const char* text, std::uint64_t* values, unsigned count) {
     instruction.execute(step);
   }
   for (uint64_t rest = low_bits(step.written, count); rest != 0; rest &= rest - 1) {
-    values[std::countr_zero(rest)] = step.registers[std::countr_zero(rest)];
+    results[std::countr_zero(rest)] = step.registers[std::countr_zero(rest)];
   }
   return step.written;
 }

@@ -24,10 +24,13 @@ class Step {
   }
 
   [[nodiscard]] uint64_t value_of(const Term& term, const Type& as) const {
-    if (term.kind != Term::Kind::variable) return extend(constant(term, as), as);
-    return extend(registers[term.value] ^ term.is_negated, as);
+    if (term.kind == Term::Kind::variable)
+      return extend(registers[term.value] ^ term.is_negated, as);
+    const bool is_plain = term.kind == Term::Kind::integer && !as.is_floating();
+    return extend(is_plain ? term.value : constant(term, as), as);
   }
-  [[nodiscard]] uint64_t get(unsigned operand, const Type& as, unsigned element = 0) const {
+  [[nodiscard, gnu::always_inline]] uint64_t get(unsigned operand, const Type& as,
+                                                 unsigned element = 0) const {
     return value_of(term_at(operand, element), as);
   }
   [[nodiscard]] uint64_t get(unsigned operand) const { return get(operand, type()); }
@@ -73,7 +76,7 @@ class Step {
     return instruction->operands[operand][element];
   }
 
-  [[nodiscard]] uint64_t constant(const Term& term, const Type& as) const {
+  [[nodiscard, gnu::noinline]] uint64_t constant(const Term& term, const Type& as) const {
     if (term.kind == Term::Kind::special) return read_special(term.value);
     if (term.kind == Term::Kind::sink) refuse();
     if (!as.is_floating() || as.bits < 32) return term.value;

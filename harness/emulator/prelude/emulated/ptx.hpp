@@ -8,10 +8,16 @@
 
 namespace kj::emulator {
 
-/// Interprets `text`, which must be a string literal. `values` holds %0, %1 and so on. Bit i of the
-/// result says whether operand i was written.
-[[gnu::visibility("default")]] std::uint64_t run_ptx(const char* text, std::uint64_t* values,
-                                                     unsigned count);
+/// Interprets `text`, which must be a string literal, on `count` operands of type uint64_t. Bit i
+/// of the result says whether operand i was written, and then its value is in `results`.
+[[gnu::visibility("default")]] std::uint64_t run_ptx(const char* text, std::uint64_t* results,
+                                                     unsigned count, ...);
+
+// Operands are kept from the access checks, which would take a quarter of a statement's time.
+__attribute__((no_sanitize("thread"), no_sanitize_coverage, noinline)) inline std::uint64_t
+ptx_result(const std::uint64_t* result) {
+  return *result;
+}
 
 struct PtxInput {
   std::uint64_t bits;
@@ -47,15 +53,15 @@ template <class T>
   return {~std::uint64_t{0}, &target};
 }
 
-[[gnu::always_inline]] inline void ptx_assign(PtxInput, const std::uint64_t&, bool) {}
+[[gnu::always_inline]] inline void ptx_assign(PtxInput, const std::uint64_t*, bool) {}
 
 // The kernel's own code makes the store, so it is checked if the target is in memory.
 template <class T>
-[[gnu::always_inline]] inline void ptx_assign(PtxOutput<T> output, const std::uint64_t& result,
+[[gnu::always_inline]] inline void ptx_assign(PtxOutput<T> output, const std::uint64_t* result,
                                               bool is_written) {
   if constexpr (sizeof(T) <= 8) {
     if (!is_written) return;
-    const std::uint64_t bits = result;
+    const std::uint64_t bits = ptx_result(result);
     std::remove_cv_t<T> value;
     __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof value);
     *output.target = value;
@@ -64,10 +70,11 @@ template <class T>
 
 template <class... Operands>
 [[gnu::always_inline]] inline void ptx(const char* text, Operands... operands) {
-  std::uint64_t values[sizeof...(Operands) + 1] = {operands.bits...};
-  [[maybe_unused]] const std::uint64_t written = run_ptx(text, values, sizeof...(Operands));
+  std::uint64_t results[sizeof...(Operands) + 1];
+  [[maybe_unused]] const std::uint64_t written =
+      run_ptx(text, results, sizeof...(Operands), operands.bits...);
   [[maybe_unused]] unsigned index = 0;
-  ((ptx_assign(operands, values[index], (written >> index % 64 & 1) != 0), ++index), ...);
+  ((ptx_assign(operands, results + index, (written >> index % 64 & 1) != 0), ++index), ...);
 }
 
 }  // namespace kj::emulator

@@ -16,15 +16,14 @@ inline double sum_to_odd(double a, double b) {
 }
 
 inline std::uint64_t converted(const char* text, std::uint64_t bits) {
-  run_ptx(text, &bits, 1);
+  run_ptx(text, &bits, 1, bits);
   return bits;
 }
 
 [[gnu::always_inline]] inline std::uint64_t added_atomically(const char* text, void* address,
                                                              std::uint64_t bits) {
-  std::uint64_t values[] = {bits, reinterpret_cast<std::uintptr_t>(address)};
-  run_ptx(text, values, 2);
-  return values[0];
+  run_ptx(text, &bits, 2, bits, reinterpret_cast<std::uintptr_t>(address));
+  return bits;
 }
 
 }  // namespace kj::emulator
