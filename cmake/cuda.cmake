@@ -8,9 +8,10 @@ set(KJUDGE_EMULATOR_DIR "${KJUDGE_LIB_DIR}/emulator")
 set(KJUDGE_EMULATOR FALSE)
 
 # Builds OUTPUT, a shared object for the emulator, from .cu SOURCES. OPTIONS go to g++; LIBRARIES are
-# full paths or -l flags. SANITIZE is address or thread.
+# full paths or -l flags. SANITIZE is address or thread. If a PEER does not compile, OUTPUT is left
+# empty and the build goes on.
 function(kjudge_add_emulated target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "OUTPUT;SANITIZE" "SOURCES;OPTIONS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "OUTPUT;SANITIZE;PEER" "SOURCES;OPTIONS;LIBRARIES")
   list(TRANSFORM arg_SANITIZE PREPEND --sanitize=)
   cmake_path(GET arg_OUTPUT PARENT_PATH folder)
   file(MAKE_DIRECTORY "${folder}")
@@ -19,9 +20,13 @@ function(kjudge_add_emulated target)
   if(KJUDGE_CCACHE)
     set(launcher "KJUDGE_COMPILER_LAUNCHER=${KJUDGE_CCACHE}")
   endif()
+  set(excuse "")
+  if(arg_PEER)
+    set(excuse sh -c [[d=$1 && shift && "$@" || (echo "$0:" >"$d" && : >"$0")]] "${arg_OUTPUT}" "${depfile}")
+  endif()
   add_custom_command(
     OUTPUT "${arg_OUTPUT}"
-    COMMAND "${CMAKE_COMMAND}" -E env ${launcher} $<TARGET_FILE:kjudge_emulate_cuda> ${arg_SANITIZE}
+    COMMAND ${excuse} "${CMAKE_COMMAND}" -E env ${launcher} $<TARGET_FILE:kjudge_emulate_cuda> ${arg_SANITIZE}
             "--compiler=${CMAKE_CXX_COMPILER}" "--headers=${KJUDGE_CUDA_INCLUDE}"
             "--depfile=${depfile}" ${arg_SOURCES} -o "${arg_OUTPUT}" "-I${PROJECT_SOURCE_DIR}/harness/include"
             "-idirafter${KJUDGE_DLPACK_INCLUDE}" -Wall -Wextra "$<$<BOOL:${KJUDGE_WERROR}>:-Werror>"

@@ -1,12 +1,12 @@
 # Shipped CUDA solutions: solutions/NAME/X.cu, or X/*.cu. In lib/kjudge/solutions/NAME/ they become
 #
 #   X.cuda          the recipe, by which the judge knows the solution
-#   emulated/X.so   for the emulator, if X starts with "cuda"      (target NAME_X)
+#   emulated/X.so   for the emulator                               (target NAME_X)
 #   X.so, X.log     by nvcc, and what ptxas said of its kernels    (target NAME_X_nvcc)
 #
-# Any other X is a peer that wraps a library: it needs a GPU, its kernels may spill, and the build goes
-# on if it does not compile. A problem's build.cmake names libraries, from cublas, cufft and mpi, for
-# one solution or all:
+# An X that does not start with "cuda" is a peer that wraps a library: its kernels may spill, and the
+# build goes on if it does not compile. A problem's build.cmake names libraries, from cublas, cufft and
+# mpi, for one solution or all:
 #
 #   set(KJUDGE_CUDA_LIBRARIES cufft mpi)
 #   set(KJUDGE_CUDA_LIBRARIES_cublas cublas)
@@ -138,7 +138,7 @@ function(kjudge_add_recipe target)
   cmake_path(GET arg_STEM PARENT_PATH folder)
   cmake_path(GET arg_STEM FILENAME name)
   if(NOT emulator_missing)
-    kjudge_add_emulated(${target} OUTPUT "${folder}/emulated/${name}.so" SOURCES ${arg_SOURCES}
+    kjudge_add_emulated(${target} OUTPUT "${folder}/emulated/${name}.so" PEER "${arg_PEER}" SOURCES ${arg_SOURCES}
                         OPTIONS --relocatable ${options} ${KJUDGE_PREFIX_MAPS} ${KJUDGE_NATIVE_FLAGS} LIBRARIES ${libraries})
     add_dependencies(${target} kjudge_mpi)
   endif()
@@ -169,7 +169,7 @@ function(kjudge_add_cuda_solutions problem)
     endif()
     set(peer "")
     if(NOT name MATCHES "^cuda")
-      set(peer PEER ON NOT_EMULATED "it wraps a library that can't be emulated, and needs a real GPU")
+      set(peer PEER ON)
     endif()
     if(sources)
       kjudge_add_recipe(${problem}_${name} STEM "${KJUDGE_LIB_DIR}/solutions/${problem}/${name}" ROOT "${PROJECT_SOURCE_DIR}"

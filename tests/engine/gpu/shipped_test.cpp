@@ -79,5 +79,34 @@ INSTANTIATE_TEST_SUITE_P(Problem, ShippedCuda, testing::ValuesIn(problems()),
                          [](const auto& named) { return named.param; });
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(ShippedCuda);
 
+struct Peer {
+  std::string problem, name, filter;
+};
+
+class ShippedCudaPeer : public EmulatedWith<Peer> {};
+
+// A peer may decline a case, but must not get one wrong.
+TEST_P(ShippedCudaPeer, PassesTheCasesThatItTakes) {
+  const auto& [problem, name, filter] = GetParam();
+  // A toolkit that has nvcc has the libraries' headers too.
+  const fs::path object = built("lib/kjudge/solutions") / problem / "emulated" / (name + ".so");
+  SKIP_UNLESS("nvcc", fs::exists(object) && !fs::is_empty(object));
+  const Ran ran = kjudge({"check", problem, "--device", "cuda-emulated", "--solution", name,
+                          "--filter", filter, "--random-cases", "20", "--seed", "1"});
+  EXPECT_GE(ran.count("pass"), 10) << ran;
+  for (const Node& result : ran.results()) {
+    if (result["verdict"].text() == "pass" || result["verdict"].text() == "unsupported") continue;
+    EXPECT_CONTAINS(result["cause"].text(), "too large to emulate") << result["case"].text();
+  }
+}
+
+// cdist's matrix product cancels in the cases left out, as PyTorch's does.
+INSTANTIATE_TEST_SUITE_P(Problem, ShippedCudaPeer,
+                         testing::Values(Peer{"argmin", "cub", "^[a-z]"},
+                                         Peer{"cdist_backward", "cublas",
+                                              "-m31?$|-p2-(tiny|huge)$|^no-"},
+                                         Peer{"mvn_log_prob", "cublas", "^[a-z]"}),
+                         [](const auto& named) { return named.param.problem; });
+
 }  // namespace
 }  // namespace kj::test

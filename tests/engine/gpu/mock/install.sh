@@ -9,7 +9,7 @@ cmake --install "$1" --prefix "$PWD/kjudge" >/dev/null
 own=$PWD/kjudge/lib/kjudge
 for recipe in "$own"/solutions/*/*.cuda; do
   emulated=${recipe%/*}/emulated/$(basename "$recipe" .cuda).so
-  if [[ -e $emulated ]]; then ln -f "$emulated" "${recipe%.cuda}.so"; else rm -f "${recipe%.cuda}".*; fi
+  if [[ -s $emulated ]]; then ln -f "$emulated" "${recipe%.cuda}.so"; else rm -f "${recipe%.cuda}".*; fi
   if [[ -e $recipe ]]; then
     sed -i -e 's/^nvcc-missing:.*/nvcc-missing:/' -e '/^nvcc-version: nvcc *$/d' "$recipe"
   fi
@@ -21,6 +21,7 @@ ln -s libcuda.so.1 driver/libnvidia-ml.so.1
 ln -s "$own/emulator/libkjudge_cudart.so" driver/
 runtime=$(sed -n 's/^needs: libcudart\.so\.//p' "$own/cuda_probe.cuda")
 for major in "$runtime" $((runtime - 1)); do ln -s ../../driver/libcuda.so.1 "toolkit/lib/libcudart.so.$major"; done
+ln -s "$own/emulator/libkjudge_cublas.so" "toolkit/lib/libcublas.so.$runtime"
 ln -s "$own/emulator/libkjudge_cufft.so" "toolkit/lib/libcufft.so.$((runtime - 1))"
 ln -s "$own/emulator/libkjudge_nccl.so" toolkit/lib/libnccl.so.2
 for recipe in "$own"/solutions/*/*.cuda; do echo "nvcc-version: nvcc release $runtime.0" >>"$recipe"; done
