@@ -11,8 +11,7 @@ char* address_of(const Step& step, unsigned operand, Space space, std::size_t al
   for (unsigned i = 0; i < step.size(operand); ++i) sum += step.get(operand, u64, i);
   void* address = reinterpret_cast<void*>(sum);
   const char* name = step.instruction->description.data();
-  // On a GPU the low half of a generic pointer to shared memory is its address there.
-  if (space == Space::shared && !is_shared(address)) address = shared_pointer(sum);
+  if (space == Space::shared) address = shared_pointer(sum);
   if (space == Space::global && is_shared(address)) {
     fail_kernel(Cause::global_out_of_bounds, cudaErrorInvalidAddressSpace,
                 fmt::format("{} was given shared memory in place of global memory", name));

@@ -126,12 +126,13 @@ bool is_shared(const volatile void* address) {
   return is_in_shared_space(Range::of(address, 0).begin);
 }
 
+// The low half of the pointer, as on a GPU, where kernels get it by a plain cast too.
 std::uint32_t shared_offset(const volatile void* address) {
-  return Range::of(address, 0).begin - shared_space.begin;
+  return reinterpret_cast<std::uintptr_t>(address);
 }
 
 void* shared_pointer(std::uint32_t offset) {
-  return shared_space.begin + offset % shared_space.size();
+  return shared_space.begin + (offset - shared_offset(shared_space.begin)) % shared_space.size();
 }
 
 std::string describe_shared(const std::byte* address) {

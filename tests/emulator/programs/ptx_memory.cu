@@ -18,7 +18,10 @@ ON_DEVICE(ptx_loads_and_stores, 1) {
   EXPECT(tile[0] == 3 && value == -128);
   asm volatile("{.reg .u64 a; cvta.to.shared.u64 a, %0; st.shared::cta.u32 [a + 8], 9;}" ::"l"(tile)
                : "memory");
-  EXPECT(tile[2] == 9);
+  asm volatile("st.shared.u32 [%0], 7; st.shared.u32 [%1], 8;" ::"l"(tile + 3),
+               "r"(static_cast<unsigned>(reinterpret_cast<size_t>(tile + 4)))
+               : "memory");
+  EXPECT(tile[2] == 9 && tile[3] == 7 && tile[4] == 8);
   asm volatile("{.reg .pred p; setp.ne.u32 p, 0, 0; @p ld.global.u32 %0, [%1];}"
                : "+r"(value)
                : "l"(words + 5000));
