@@ -89,7 +89,7 @@ class ShippedCudaPeer : public EmulatedWith<Peer> {};
 TEST_P(ShippedCudaPeer, PassesTheCasesThatItTakes) {
   const auto& [problem, name, filter] = GetParam();
   // A toolkit that has nvcc has the libraries' headers too.
-  const fs::path object = built("lib/kjudge/solutions") / problem / "emulated" / (name + ".so");
+  const fs::path object = built("lib/kjudge/solutions/" + problem + "/emulated/" + name + ".so");
   SKIP_UNLESS("nvcc", fs::exists(object) && !fs::is_empty(object));
   const Ran ran = kjudge({"check", problem, "--device", "cuda-emulated", "--solution", name,
                           "--filter", filter, "--random-cases", "20", "--seed", "1"});
