@@ -18,7 +18,7 @@ namespace {
 constexpr unsigned polls_to_yield = 1024;
 constexpr unsigned fruitless_poll = polls_to_yield / 8;
 
-[[gnu::noinline]] void check_host_access(Range touched, Access access) {
+void check_host_access(Range touched, Access access) {
   const std::lock_guard lock(api_mutex());
   const Allocation* allocation = allocation_near(touched.begin);
   if (allocation != nullptr && allocation->type != cudaMemoryTypeDevice) {
@@ -28,40 +28,33 @@ constexpr unsigned fruitless_poll = polls_to_yield / 8;
   }
 }
 
-[[gnu::always_inline]] inline void check_in_window(const Window& window, Range touched,
-                                                   Access access, const void* caller) {
-  History* const history = window.history;
-  const std::size_t word = reinterpret_cast<std::uintptr_t>(touched.begin) / 4 -
-                           reinterpret_cast<std::uintptr_t>(window.range.begin) / 4;
-  if (is_counting && window.is_counted) trace_access(Space::global, touched, access, caller);
-  if (history != nullptr) record<Space::global>(history + word, touched, access, caller);
+History* history_in(const Window& window, const std::byte* address) {
+  return window.history + (reinterpret_cast<std::uintptr_t>(address) / 4 -
+                           reinterpret_cast<std::uintptr_t>(window.range.begin) / 4);
 }
 
-[[gnu::noinline]] void check_uncached(Range touched, Access access, const void* caller) {
-  check_in_window(find_window(touched, access), touched, access, caller);
+bool allows(const Window& window, Range touched, Access access) {
+  return window.range.holds(touched) && (!is_write(access) || window.writable);
 }
 
-[[gnu::always_inline]] inline void check_in_kernel(Range touched, Access access,
-                                                   const void* caller) {
+void check_in_kernel(const Attempt& attempt) {
+  const auto [touched, access, caller] = attempt;
   if (is_in_shared_space(touched.begin)) {
     History* history = shared_history(touched, access);
-    if (is_counting) trace_access(Space::shared, touched, access, caller);
-    if (history != nullptr) record<Space::shared>(history, touched, access, caller);
+    if (is_counting) trace_access(Space::shared, attempt);
+    if (history != nullptr) record<Space::shared>(history, attempt);
     return;
   }
-  const Window& window = cached_window(touched.begin);
-  if (window.range.holds(touched) && (!is_write(access) || window.writable)) {
-    check_in_window(window, touched, access, caller);
-  } else if (!running->fiber->stack().holds(touched)) {
-    check_uncached(touched, access, caller);
-  }
+  const Window& cached = cached_window(touched.begin);
+  const Window window = allows(cached, touched, access) ? cached : find_window(touched, access);
+  if (is_counting && window.is_counted) trace_access(Space::global, attempt);
+  if (window.history != nullptr) record<Space::global>(history_in(window, touched.begin), attempt);
 }
 
 // A thread may be spinning on what another has yet to write. It surely is if it finds the same
 // value at the same address again and again.
-[[gnu::noinline]] void check_strong(Range touched, Access access, const void* caller) {
+void check_strong(Range touched, Access access, const void* caller) {
   Thread& self = *running;
-  if (self.fiber->stack().holds(touched)) return;
   if (access == Access::atomic &&
       reinterpret_cast<std::uintptr_t>(touched.begin) % touched.size() != 0) {
     fail_kernel(Cause::misaligned_access, cudaErrorMisalignedAddress,
@@ -69,7 +62,7 @@ constexpr unsigned fruitless_poll = polls_to_yield / 8;
   }
   const bool is_global = !is_in_shared_space(touched.begin);
   if (access != Access::strong_write) poll(1, is_global);
-  check_in_kernel(touched, access, caller);
+  check_in_kernel({touched, access, caller});
   if (is_global && is_write(access) && finds_races()) release_block();
   if (access == Access::strong_write) return;
   if (is_global) block->acquired_at = time_now;
@@ -82,16 +75,6 @@ constexpr unsigned fruitless_poll = polls_to_yield / 8;
   self.polled_value = value;
 }
 
-[[gnu::always_inline]] inline void check(Range touched, Access access, const void* caller) {
-  if (running == nullptr) [[unlikely]] {
-    if (host_may_race) check_host_access(touched, access);
-  } else if (is_strong(access)) {
-    check_strong(touched, access, caller);
-  } else {
-    check_in_kernel(touched, access, caller);
-  }
-}
-
 }  // namespace
 
 void poll(unsigned weight, bool on_global_memory) {
@@ -102,14 +85,48 @@ void poll(unsigned weight, bool on_global_memory) {
   yield();
 }
 
-void before_access(const volatile void* address, std::size_t bytes, Access access,
-                   const void* caller) {
-  if (bytes > 0) check(Range::of(address, bytes), access, caller);
+[[gnu::noinline]] void before_access(const volatile void* address, std::size_t bytes, Access access,
+                                     const void* caller) {
+  const Range touched = Range::of(address, bytes);
+  if (running == nullptr) {
+    if (host_may_race) check_host_access(touched, access);
+  } else if (bytes > 0 && !running->fiber->stack().holds(touched)) {
+    if (is_strong(access)) {
+      check_strong(touched, access, caller);
+    } else {
+      check_in_kernel({touched, access, caller});
+    }
+  }
 }
 
+// Most of the emulator's time is spent here. Every call is a tail call, so no register is saved.
 template <std::size_t bytes, Access access>
 void before(const volatile void* address, const void* caller) {
-  check(Range::of(address, bytes), access, caller);
+  const Range touched = Range::of(address, bytes);
+  const auto at = reinterpret_cast<std::uintptr_t>(address);
+  const auto in_full = [&] { before_access(address, bytes, access, caller); };
+  if (running == nullptr || at % bytes != 0) [[unlikely]] {
+    return in_full();
+  }
+  if (is_in_shared_space(touched.begin)) {
+    const SharedVariable& variable = shared_variable_near(touched.begin);
+    const std::size_t offset = touched.begin - variable.range.begin;
+    if (touched.begin < variable.range.begin || touched.end > variable.range.end ||
+        variable.history == nullptr ||
+        !record_at_once<Space::shared, bytes, access>(variable.history + offset / 4, at, caller))
+        [[unlikely]] {
+      return in_full();
+    }
+    if (is_counting) trace(caller, kind_of(Space::shared, bytes, access), at);
+    return;
+  }
+  const Window& window = cached_window(touched.begin);
+  if (!allows(window, touched, access) ||
+      (window.history != nullptr && !record_at_once<Space::global, bytes, access>(
+                                        history_in(window, touched.begin), at, caller))) {
+    return in_full();
+  }
+  if (is_counting && window.is_counted) trace(caller, kind_of(Space::global, bytes, access), at);
 }
 
 #define KJ_BEFORE(bytes)                                                        \

@@ -13,7 +13,7 @@ std::span<History> histories_of(Range to) {
 }
 
 void stamp(const Copy& copy, Time time) {
-  const Touch touch = make_touch(time, 0xf, Access::write, copy.caller);
+  const Touch touch = make_touch(time, 0xf, Access::write, site_of(copy.caller));
   for (History& history : histories_of(copy.to)) history.write = touch;
 }
 

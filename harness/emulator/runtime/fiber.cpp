@@ -32,9 +32,12 @@ void Fiber::restart() {
     tsan_fiber_ = __tsan_create_fiber(0);
   }
   context_ = context::make_fcontext(stack_.end, stack_.size(), [](context::transfer_t from) {
+    from = context::jump_fcontext(from.fctx, nullptr);
     arrive(from, nullptr);
     entry_of_all();
   });
+  // Only a context that has been entered once can have a function run on top of it.
+  context_ = context::jump_fcontext(context_, nullptr).fctx;
 }
 
 void Fiber::arrive(context::transfer_t from, void* fake_stack) {

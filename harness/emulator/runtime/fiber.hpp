@@ -22,8 +22,8 @@ class Fiber {
     if (sanitizer::has_any()) [[unlikely]] {
       switch_under_sanitizer(next);
     } else {
-      const auto from = boost::context::detail::jump_fcontext(next.context_, this);
-      static_cast<Fiber*>(from.data)->context_ = from.fctx;
+      // Unlike a plain jump, this ends in a return, which keeps the processor's predictions right.
+      boost::context::detail::ontop_fcontext(next.context_, this, keep_context);
     }
   }
   /// The next switch to it starts afresh.
@@ -36,6 +36,10 @@ class Fiber {
   std::array<void*, 5> bottom{};  ///< For __builtin_longjmp, out of a thread that exits.
 
  private:
+  static boost::context::detail::transfer_t keep_context(boost::context::detail::transfer_t from) {
+    static_cast<Fiber*>(from.data)->context_ = from.fctx;
+    return from;
+  }
   void switch_under_sanitizer(Fiber& next);
   static void arrive(boost::context::detail::transfer_t from, void* fake_stack);
 

@@ -123,6 +123,23 @@ void raise(const Race& race) {
               std::min(touched.size(), doubtful.before.size()));
 }
 
+template <Space space>
+void check_pair(Touch earlier, bool wrote, const Attempt& attempt) {
+  const Time time = earlier.time();
+  if (time == Touch::in_flight) fail_race({attempt, earlier, wrote, Rival::thread});
+  const Rival rival = time >= horizon.turn        ? Rival::thread
+                      : time >= turns[0].began_at ? Rival::block
+                                                  : Rival::kernel;
+  if (space == Space::shared ? !can_race_in_shared(earlier, wrote, attempt.access)
+                             : !can_race_in_global(earlier, wrote, attempt.access, rival)) {
+    return;
+  }
+  const bool is_ordered = rival == Rival::thread  ? is_ordered_in_block(earlier)
+                          : rival == Rival::block ? is_ordered_between_blocks(earlier)
+                                                  : unordered_kernel_at(time) == nullptr;
+  if (!is_ordered) raise({attempt, earlier, wrote, rival});
+}
+
 }  // namespace
 
 const char* describe(Access access) {
@@ -132,7 +149,7 @@ const char* describe(Access access) {
 
 // When the table is full, a site stands for no line.
 unsigned add_site(const void* caller) {
-  unsigned site = (reinterpret_cast<std::uintptr_t>(caller) >> 2) % Touch::site_count;
+  unsigned site = usual_site(caller);
   while (touch_sites[site] != caller && touch_sites[site] != nullptr) {
     site = (site + 1) % Touch::site_count;
   }
@@ -166,25 +183,34 @@ void release_block() {
   if (block->fenced_at > block->started_at) released_at[block->number] = block->fenced_at;
 }
 
+// Of the reads that are still unordered the oldest is kept: whoever writes next ran after it.
 template <Space space>
-void check_pair(Touch earlier, bool wrote, const Attempt& attempt) {
-  const Time time = earlier.time();
-  if (time == Touch::in_flight) fail_race({attempt, earlier, wrote, Rival::thread});
-  const Rival rival = time >= horizon.turn        ? Rival::thread
-                      : time >= turns[0].began_at ? Rival::block
-                                                  : Rival::kernel;
-  if (space == Space::shared ? !can_race_in_shared(earlier, wrote, attempt.access)
-                             : !can_race_in_global(earlier, wrote, attempt.access, rival)) {
-    return;
+void record(History* first, const Attempt& attempt) {
+  const auto [touched, access, caller] = attempt;
+  if (is_write(access)) settle_doubtful_write();
+  const std::size_t skipped = reinterpret_cast<std::uintptr_t>(touched.begin) % 4;
+  const std::size_t end = skipped + touched.size();
+  const unsigned site = site_of(caller);
+  for (std::size_t at = skipped; at < end; at = at / 4 * 4 + 4) {
+    History& history = first[at / 4];
+    const unsigned bytes = ((1U << std::min(end - at, 4 - at % 4)) - 1) << at % 4;
+    const auto is_open = [bytes](Touch touch) {
+      return !is_plainly_ordered<space>(touch) && (touch.bytes() & bytes) != 0;
+    };
+    if (is_open(history.write)) check_pair<space>(history.write, true, attempt);
+    if (!is_write(access)) {
+      if (!is_open(history.read)) history.read = make_touch(time_now, bytes, access, site);
+      continue;
+    }
+    if (is_open(history.read)) check_pair<space>(history.read, false, attempt);
+    if (space == Space::global || access != Access::atomic) {
+      history.write = make_touch(time_now, bytes, access, site);
+    }
   }
-  const bool is_ordered = rival == Rival::thread  ? is_ordered_in_block(earlier)
-                          : rival == Rival::block ? is_ordered_between_blocks(earlier)
-                                                  : unordered_kernel_at(time) == nullptr;
-  if (!is_ordered) raise({attempt, earlier, wrote, rival});
 }
 
-template void check_pair<Space::shared>(Touch, bool, const Attempt&);
-template void check_pair<Space::global>(Touch, bool, const Attempt&);
+template void record<Space::shared>(History*, const Attempt&);
+template void record<Space::global>(History*, const Attempt&);
 
 void judge_doubtful_write() {
   has_doubtful_write = false;

@@ -69,9 +69,6 @@ struct Attempt {
   const void* caller;
 };
 
-template <Space space>
-void check_pair(Touch earlier, bool wrote, const Attempt& attempt);
-
 /// A write that changes nothing harms no one, but its value is known only once it has been made.
 extern bool has_doubtful_write;
 void judge_doubtful_write();
@@ -82,18 +79,21 @@ inline void settle_doubtful_write() {
 }
 inline void forget_doubtful_write() { has_doubtful_write = false; }
 
-inline Touch make_touch(Time time, unsigned bytes, Access access, const void* caller) {
-  unsigned site = (reinterpret_cast<std::uintptr_t>(caller) >> 2) % Touch::site_count;
-  if (touch_sites[site] != caller) [[unlikely]] {
-    site = add_site(caller);
-  }
+inline unsigned usual_site(const void* caller) {
+  return (reinterpret_cast<std::uintptr_t>(caller) >> 2) % Touch::site_count;
+}
+inline unsigned site_of(const void* caller) {
+  return touch_sites[usual_site(caller)] == caller ? usual_site(caller) : add_site(caller);
+}
+
+inline Touch make_touch(Time time, unsigned bytes, Access access, unsigned site) {
   return {time << Touch::time_shift | site << Touch::site_shift |
           running->number << Touch::thread_shift |
           static_cast<unsigned>(is_strong(access)) << Touch::strong_shift | bytes};
 }
 
 template <Space space>
-bool is_plainly_ordered(Touch touch) {
+[[gnu::always_inline]] inline bool is_plainly_ordered(Touch touch) {
   const Time time = touch.time();
   if (time < (space == Space::shared ? horizon.barrier : horizon.earlier_work)) [[likely]] {
     return true;
@@ -102,40 +102,30 @@ bool is_plainly_ordered(Touch touch) {
          (time < horizon.barrier || touch.thread() == running->number);
 }
 
-// Of the reads that are still unordered the oldest is kept: whoever writes next ran after it.
+/// Checks an access, and remembers it. `first` is the history of the word in which it begins.
 template <Space space>
-[[gnu::always_inline]] inline void record_word(History& history, unsigned bytes, Range touched,
-                                               Access access, const void* caller) {
-  if (!is_plainly_ordered<space>(history.write) && (history.write.bytes() & bytes) != 0) {
-    check_pair<space>(history.write, true, {touched, access, caller});
-  }
-  const bool read_is_open =
-      !is_plainly_ordered<space>(history.read) && (history.read.bytes() & bytes) != 0;
-  if (is_write(access)) {
-    if (read_is_open) check_pair<space>(history.read, false, {touched, access, caller});
-    if (space == Space::global || access != Access::atomic) {
-      history.write = make_touch(time_now, bytes, access, caller);
-    }
-  } else if (!read_is_open) {
-    history.read = make_touch(time_now, bytes, access, caller);
-  }
-}
+void record(History* first, const Attempt& attempt);
 
-/// `first` is the history of the word in which `touched` begins.
-template <Space space>
-[[gnu::always_inline]] inline void record(History* first, Range touched, Access access,
-                                          const void* caller) {
-  if (is_write(access)) settle_doubtful_write();
-  const std::size_t skipped = reinterpret_cast<std::uintptr_t>(touched.begin) % 4;
-  const std::size_t end = skipped + touched.size();
-  if (end <= 4) [[likely]] {
-    record_word<space>(*first, ((1U << touched.size()) - 1) << skipped, touched, access, caller);
-    return;
+/// The same for a plain, aligned access, with no calls. False if it takes `record` after all.
+template <Space space, std::size_t size, Access access>
+[[gnu::always_inline]] inline bool record_at_once(History* first, std::uintptr_t address,
+                                                  const void* caller) {
+  const unsigned bytes = size < 4 ? ((1U << size) - 1) << address % 4 : 0xf;
+  const auto is_open = [bytes](Touch touch) {
+    return !is_plainly_ordered<space>(touch) && (size >= 4 || (touch.bytes() & bytes) != 0);
+  };
+  if (is_write(access) && has_doubtful_write) return false;
+  for (History* history = first; history < first + (size + 3) / 4; ++history) {
+    if (is_open(history->write)) return false;
+    if (is_open(history->read)) {
+      if (is_write(access)) return false;
+      continue;
+    }
+    if (touch_sites[usual_site(caller)] != caller) return false;
+    (is_write(access) ? history->write : history->read) =
+        make_touch(time_now, bytes, access, usual_site(caller));
   }
-  for (std::size_t at = skipped; at < end; at = at / 4 * 4 + 4) {
-    const std::size_t count = std::min(end - at, 4 - at % 4);
-    record_word<space>(first[at / 4], ((1U << count) - 1) << at % 4, touched, access, caller);
-  }
+  return true;
 }
 
 }  // namespace kj::emulator

@@ -201,7 +201,7 @@ Thread& calling_thread() {
   return *running;
 }
 
-void wait() {
+[[gnu::flatten]] void wait() {
   Thread& self = *running;
   switch_to(*self.fiber, next_thread());
   if (deadlocked) fail_deadlocked(self);

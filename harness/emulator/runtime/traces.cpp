@@ -135,6 +135,14 @@ void wait_for_room() {
   wait();
 }
 
+void trace_access(Space space, const Attempt& attempt) {
+  constexpr std::ptrdiff_t piece = Step::most_bytes / 16 * 16;
+  for (const std::byte* at = attempt.touched.begin; at < attempt.touched.end; at += piece) {
+    trace(attempt.caller, kind_of(space, std::min(attempt.touched.end - at, piece), attempt.access),
+          reinterpret_cast<std::uintptr_t>(at));
+  }
+}
+
 void replay_traces(Warp& warp) {
   Replay(warp.paused).run();
   if (warp.paused == 0) split_lanes = 0;

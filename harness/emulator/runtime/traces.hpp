@@ -38,18 +38,12 @@ inline void trace(const void* caller, std::uint64_t kind, std::uintptr_t address
   }
 }
 
-inline void trace_access(Space space, Range touched, Access access, const void* caller) {
-  const auto address = reinterpret_cast<std::uintptr_t>(touched.begin);
-  for (std::size_t done = 0; done < touched.size();) {
-    const std::size_t bytes =
-        std::min<std::size_t>(touched.size() - done, Step::most_bytes / 16 * 16);
-    trace(caller,
-          bytes << Step::bytes_shift | static_cast<unsigned>(space) << Step::space_shift |
-              static_cast<unsigned>(access),
-          address + done);
-    done += bytes;
-  }
+constexpr std::uint64_t kind_of(Space space, std::size_t bytes, Access access) {
+  return bytes << Step::bytes_shift | static_cast<unsigned>(space) << Step::space_shift |
+         static_cast<unsigned>(access);
 }
+
+void trace_access(Space space, const Attempt& attempt);
 
 /// Once no lane of the warp can run. Readies the paused lanes that now have room.
 void replay_traces(Warp& warp);
