@@ -71,7 +71,7 @@ void __tsan_vptr_update(void*, void*) {}
 void __tsan_init() {}
 
 void __sanitizer_cov_trace_pc() {
-  kj::emulator::before_basic_block(KJ_CALLER, __builtin_dwarf_cfa());
+  if (kj::emulator::is_counting) kj::emulator::before_basic_block(KJ_CALLER, __builtin_dwarf_cfa());
 }
 
 // The compiler leaves these to the sanitizer's library, so the linker sends them here instead.

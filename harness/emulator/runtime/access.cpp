@@ -40,9 +40,10 @@ bool allows(const Window& window, Range touched, Access access) {
 void check_in_kernel(const Attempt& attempt) {
   const auto [touched, access, caller] = attempt;
   if (is_in_shared_space(touched.begin)) {
-    History* history = shared_history(touched, access);
+    if (!shared_variable_near(touched.begin).range.holds(touched))
+      fail_shared_bounds(touched, describe(access));
     if (is_counting) trace_access(Space::shared, attempt);
-    if (history != nullptr) record<Space::shared>(history, attempt);
+    if (finds_races()) record<Space::shared>(shared_history(touched.begin), attempt);
     return;
   }
   const Window& cached = cached_window(touched.begin);
@@ -105,15 +106,14 @@ void before(const volatile void* address, const void* caller) {
   const Range touched = Range::of(address, bytes);
   const auto at = reinterpret_cast<std::uintptr_t>(address);
   const auto in_full = [&] { before_access(address, bytes, access, caller); };
-  if (running == nullptr || at % bytes != 0) [[unlikely]] {
+  if (running == nullptr || at % bytes != 0 || !finds_races()) [[unlikely]] {
     return in_full();
   }
   if (is_in_shared_space(touched.begin)) {
     const SharedVariable& variable = shared_variable_near(touched.begin);
-    const std::size_t offset = touched.begin - variable.range.begin;
     if (touched.begin < variable.range.begin || touched.end > variable.range.end ||
-        variable.history == nullptr ||
-        !record_at_once<Space::shared, bytes, access>(variable.history + offset / 4, at, caller))
+
+        !record_at_once<Space::shared, bytes, access>(shared_history(touched.begin), at, caller))
         [[unlikely]] {
       return in_full();
     }

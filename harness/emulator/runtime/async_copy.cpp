@@ -8,9 +8,7 @@
 namespace kj::emulator {
 namespace {
 
-std::span<History> histories_of(Range to) {
-  return {shared_history(to, Access::write), to.size() / 4};
-}
+std::span<History> histories_of(Range to) { return {shared_history(to.begin), to.size() / 4}; }
 
 void stamp(const Copy& copy, Time time) {
   const Touch touch = make_touch(time, 0xf, Access::write, site_of(copy.caller));

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "emulator/control.hpp"
+#include "emulator/prelude/emulated/bridge.hpp"
 #include "emulator/runtime/places.hpp"
 
 #pragma GCC visibility push(hidden)
 namespace kj::emulator {
-
-extern bool is_counting;
 
 /// `caller` is a return address in a kernel.
 Counts& counts_at(const void* caller);

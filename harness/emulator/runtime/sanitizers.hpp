@@ -26,7 +26,8 @@ namespace kj::emulator::sanitizer {
 
 inline bool has_asan() { return __asan_poison_memory_region != nullptr; }
 inline bool has_tsan() { return __tsan_create_fiber != nullptr; }
-inline bool has_any() { return has_asan() || has_tsan(); }
+[[gnu::visibility("hidden")]] inline const bool is_present = has_asan() || has_tsan();
+inline bool has_any() { return is_present; }
 
 /// Tells TSan that `fiber` is running, and returns the one that was. The switch does not order the
 /// two, or TSan would see no race at all.

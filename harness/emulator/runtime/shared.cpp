@@ -14,7 +14,7 @@
 namespace kj::emulator {
 namespace {
 
-constexpr std::size_t bytes_before_variable = 128 << 10;
+constexpr std::size_t bytes_before_variable = 64 << 10;
 constexpr std::size_t reserved_bytes = 1 << 10;
 
 using Variable = SharedVariable;
@@ -29,13 +29,16 @@ Variable& add_variable(std::size_t bytes, const char* name) {
       shared_space.begin + variable_count * shared_slot_bytes + bytes_before_variable, bytes);
   open_pages(range);
   sanitizer::forbid(range.end, range.whole_pages().end);
-  auto* history =
-      static_cast<History*>(finds_races() ? std::calloc(bytes / 4 + 1, sizeof(History)) : nullptr);
-  return shared_variables[variable_count++] = {range, history, name, 0};
+  if (finds_races())
+    open_pages(Range::of(shared_history(range.begin), (bytes / 4 + 1) * sizeof(History)));
+  return shared_variables[variable_count++] = {range, name, 0};
 }
 
 Variable& dynamic_variable() {
-  if (variable_count == 0) add_variable(max_shared_bytes, "dynamic shared memory");
+  if (variable_count == 0) {
+    add_variable(max_shared_bytes, "dynamic shared memory");
+    ++variable_count;  // Its history runs on into the next slot.
+  }
   return shared_variables[0];
 }
 

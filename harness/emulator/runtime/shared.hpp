@@ -8,7 +8,6 @@ namespace kj::emulator {
 
 struct SharedVariable {
   Range range;
-  History* history;  ///< Null under a sanitizer.
   const char* name;
   Time block_started_at;  ///< Of the block whose data it holds.
 };
@@ -32,14 +31,11 @@ inline SharedVariable& shared_variable_near(const std::byte* address) {
 
 [[noreturn]] void fail_shared_bounds(Range touched, const char* what);
 
-/// Fails the kernel if `touched`, which begins in shared_space, is out of bounds.
-inline History* shared_history(Range touched, Access access) {
-  const SharedVariable& variable = shared_variable_near(touched.begin);
-  if (!variable.range.holds(touched)) fail_shared_bounds(touched, describe(access));
-  return variable.history == nullptr
-             ? nullptr
-             : variable.history +
-                   static_cast<std::size_t>(touched.begin - variable.range.begin) / 4;
+/// A slot holds its variable's history too, four times as far from its start.
+inline History* shared_history(const std::byte* address) {
+  const std::size_t in_slot =
+      static_cast<std::size_t>(address - shared_space.begin) % shared_slot_bytes;
+  return reinterpret_cast<History*>(const_cast<std::byte*>(address) - in_slot) + in_slot / 4;
 }
 
 /// "byte 8 of tile"

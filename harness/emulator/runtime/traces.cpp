@@ -157,7 +157,7 @@ void forget_traces() {
 }
 
 void before_basic_block(const void* caller, const void* frame) {
-  if (!is_counting || running == nullptr) return;
+  if (running == nullptr) return;
   trace(caller, 0, running->fiber->stack().end - static_cast<const std::byte*>(frame));
 }
 

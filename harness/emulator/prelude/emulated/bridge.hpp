@@ -98,7 +98,8 @@ void before_access(const volatile void* address, std::size_t bytes, Access acces
 /// The same for the compiler's hooks, for a plain read or write of 1, 2, 4, 8 or 16 bytes.
 template <std::size_t bytes, Access access>
 void before(const volatile void* address, const void* caller);
-/// At the start of each basic block.
+extern bool is_counting;
+/// At the start of each basic block, while counting.
 void before_basic_block(const void* caller, const void* frame);
 
 /// cp.async: copies `from_bytes` and fills up to `bytes` with zeros. Any access to `to` before this
