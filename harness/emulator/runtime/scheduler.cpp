@@ -47,10 +47,12 @@ unsigned take_next(unsigned& bits) {
     wake_converged_lanes(*warp);
     return true;
   }
+  if (is_counting) put_traces_aside(*warp);
   if (block->woken_warps == 0) return false;
   warp = &block->warps[take_next(block->woken_warps)];
   lanes = &block->thread_at(*warp, 0);
   warp->ready = std::exchange(warp->woken, 0);
+  if (is_counting) take_traces_back(*warp);
   return true;
 }
 

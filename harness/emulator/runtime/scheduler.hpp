@@ -49,6 +49,18 @@ struct Copy {
   const void* caller;
 };
 
+/// A part of a thread's trace (traces.hpp).
+struct Step {
+  /// The code's address, then the bytes touched, the space and the kind of access. Lanes with the
+  /// same key are at the same instruction.
+  std::uint64_t key;
+  /// For a basic block, whose bytes are 0: how much of the stack is in use.
+  std::uintptr_t address;
+
+  static constexpr int space_shift = 3, bytes_shift = 4, code_shift = 16;
+  static constexpr std::size_t most_bytes = (1U << (code_shift - bytes_shift)) - 1;
+};
+
 struct Thread {
   Fiber* fiber = nullptr;  ///< Null unless it has started and not finished.
   uint3 index{};
@@ -69,6 +81,7 @@ struct Thread {
   Site site;
 
   std::vector<Copy> copies;
+  std::vector<Step> steps;  ///< While other warps run.
 
   [[nodiscard]] unsigned lane() const { return number % 32; }
   [[nodiscard]] unsigned lane_bit() const { return 1U << lane(); }

@@ -1,5 +1,7 @@
 #include "emulator/runtime/traces.hpp"
 
+#include <utility>
+
 #include "emulator/runtime/counters.hpp"
 #include "emulator/runtime/requests.hpp"
 
@@ -51,14 +53,14 @@ void count_access(std::uint64_t key, Request& request) {
 
 class Replay {
  public:
-  explicit Replay(unsigned paused) : paused_(paused) {
+  explicit Replay(unsigned unfinished) : unfinished_(unfinished) {
     for (unsigned lane = 0; lane < 32; ++lane) {
       next_[lane] = traces[lane].steps.data();
       if (traces[lane].size > 0) left_ |= 1U << lane;
     }
   }
 
-  // A paused lane has more to come, so nothing is decided once it is down to its last step.
+  // An unfinished lane has more to come, so nothing is decided once it is down to its last step.
   void run() {
     while (left_ != 0 && !is_starved_) run_together(hindmost());
     for (unsigned lane = 0; lane < 32; ++lane) {
@@ -95,7 +97,7 @@ class Replay {
     std::ptrdiff_t last_known = Trace::capacity;
     for_bits(lanes, [&](unsigned lane) {
       steps = std::min(steps, end_of(lane) - next_[lane]);
-      if ((paused_ >> lane & 1) != 0)
+      if ((unfinished_ >> lane & 1) != 0)
         last_known = std::min(last_known, end_of(lane) - next_[lane] - 1);
     });
     if ((split_lanes & ~lanes) == 0) split_lanes = 0;
@@ -122,7 +124,7 @@ class Replay {
     });
   }
 
-  unsigned paused_;
+  unsigned unfinished_;
   unsigned left_ = 0;
   bool is_starved_ = false;
   std::array<const Step*, 32> next_;
@@ -143,13 +145,41 @@ void trace_access(Space space, const Attempt& attempt) {
   }
 }
 
+// A lane that has yielded has more to come as well. But it may be spinning on what a paused lane
+// has yet to do, so they wait for it only so long.
 void replay_traces(Warp& warp) {
-  Replay(warp.paused).run();
-  if (warp.paused == 0) split_lanes = 0;
+  constexpr int patience = 1024;
+  static int stalls = 0;
+  Replay(warp.paused | (stalls < patience ? warp.yielded : 0)).run();
+  if ((warp.paused | warp.yielded) == 0) split_lanes = 0;
   for_bits(warp.paused, [&](unsigned lane) {
     if (traces[lane].size < Trace::capacity) warp.ready |= 1U << lane;
   });
   warp.paused &= ~warp.ready;
+  stalls = warp.paused != 0 && warp.ready == 0 ? stalls + 1 : 0;
+  if (stalls > 0) warp.ready = std::exchange(warp.yielded, 0);
+}
+
+void put_traces_aside(const Warp& warp) {
+  if (warp.yielded == 0) return;
+  for (unsigned lane = 0; lane < 32; ++lane) {
+    Trace& own = traces[lane];
+    if (own.size == 0) continue;
+    block->thread_at(warp, lane).steps.assign(own.steps.begin(), own.steps.begin() + own.size);
+    own.size = 0;
+  }
+  split_lanes = 0;
+}
+
+void take_traces_back(const Warp& warp) {
+  const unsigned lanes = std::min<unsigned>(32, block->size() - block->thread_at(warp, 0).number);
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    std::vector<Step>& steps = block->thread_at(warp, lane).steps;
+    if (steps.empty()) continue;
+    std::ranges::copy(steps, traces[lane].steps.begin());
+    traces[lane].size = steps.size();
+    steps.clear();
+  }
 }
 
 void forget_traces() {

@@ -8,17 +8,6 @@
 #pragma GCC visibility push(hidden)
 namespace kj::emulator {
 
-struct Step {
-  /// The code's address, then the bytes touched, the space and the kind of access. Lanes with the
-  /// same key are at the same instruction.
-  std::uint64_t key;
-  /// For a basic block, whose bytes are 0: how much of the stack is in use.
-  std::uintptr_t address;
-
-  static constexpr int space_shift = 3, bytes_shift = 4, code_shift = 16;
-  static constexpr std::size_t most_bytes = (1U << (code_shift - bytes_shift)) - 1;
-};
-
 struct Trace {
   static constexpr unsigned capacity = 1021;  // So that lanes don't share cache sets.
   unsigned size = 0;
@@ -47,6 +36,9 @@ void trace_access(Space space, const Attempt& attempt);
 
 /// Once no lane of the warp can run. Readies the paused lanes that now have room.
 void replay_traces(Warp& warp);
+/// At the end and the start of a warp's turn.
+void put_traces_aside(const Warp& warp);
+void take_traces_back(const Warp& warp);
 void forget_traces();
 
 }  // namespace kj::emulator

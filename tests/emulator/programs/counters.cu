@@ -117,6 +117,23 @@ __global__ void sum_by_atomics(const float* x, float* total) {
   if (threadIdx.x % 32 == 0) atomicAdd(total, sum);
 }
 
+// An atomic that changes nothing looks like a spin, so lanes give way at different times.
+__global__ void maximum_by_atomics(const int* x, int* largest, int count) {
+  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+    atomicMax(&largest[threadIdx.x], x[i] % (1 + threadIdx.x * threadIdx.x * 9));
+  }
+}
+
+__global__ void wait_for_busy_lane(volatile int* flag, int* x, int count) {
+  if (threadIdx.x == 0) {
+    while (*flag == 0) {
+    }
+  } else {
+    for (int i = 0; i < count; ++i) x[i] = i;
+    *flag = 1;
+  }
+}
+
 }  // namespace
 
 PROGRAM(sectors_of_global_loads) {
@@ -193,6 +210,19 @@ PROGRAM(lanes_meet_again_after_a_call) {
   DeviceArray<float> x(32), y(32);
   const Counted counted([&] { calls_a_function<<<1, 32>>>(x, y); });
   CHECK(counted[load_sectors] == 3 && counted[stores] == 1);
+}
+
+PROGRAM(lanes_that_give_way_still_count_together) {
+  constexpr int count = 64 * 700;
+  DeviceArray<int> x(counting(count)), largest(64);
+  const Counted counted([&] { maximum_by_atomics<<<1, 64>>>(x, largest, count); });
+  CHECK(counted[load_sectors] == count / 8 && counted[&Counts::atomics] == count);
+}
+
+PROGRAM(a_lane_may_wait_for_another_while_counting) {
+  DeviceArray<int> flag(1), x(3000);
+  const Counted counted([&] { wait_for_busy_lane<<<1, 2>>>(flag, x, 3000); });
+  CHECK(counted[stores] == 3001);
 }
 
 PROGRAM(atomics_launches_and_copies_are_counted) {
