@@ -20,9 +20,23 @@ std::string scope_name(const Tokens& tokens, Index i) {
   return scope_name(tokens, open) + tokens.spelling(begin, open) + "::";
 }
 
-// `__shared__ T x[N];` becomes a static reference into the runtime's shared memory. The declaration
+bool starts_lambda(const Tokens& tokens, Index i) {
+  const bool subscript =
+      tokens[i - 1].is_identifier() || tokens.is(i - 1, ")") || tokens.is(i - 1, "]");
+  return tokens.is(i, "[") && (!subscript || tokens.is(i - 1, "return"));
+}
+
+// A local reference is quicker to use than a static one, but a lambda would have to capture it.
+bool can_be_local(const Tokens& tokens, Index marker) {
+  for (Index i = marker, end = tokens.partner(tokens.enclosing(marker)); i < end; ++i) {
+    if (starts_lambda(tokens, i) || tokens.is(i, "struct") || tokens.is(i, "class")) return false;
+  }
+  return true;
+}
+
+// `__shared__ T x[N];` becomes a reference into the runtime's shared memory. The declaration
 // itself is kept, inside a struct or as a typedef, so that the compiler works out the type.
-void rewrite_shared(Tokens& tokens, Index marker, std::set<std::string>& externals) {
+void rewrite_shared(Tokens& tokens, Index marker, bool is_local, std::set<std::string>& externals) {
   const Index begin = declaration_start(tokens, marker);
   const Index end = find_outside_brackets(tokens, marker, ";");
   const Index external = find_word(tokens, begin, end, "extern");
@@ -54,11 +68,16 @@ void rewrite_shared(Tokens& tokens, Index marker, std::set<std::string>& externa
         continue;
       }
     }
+    const std::string kept = is_local ? fmt::format("kj_static_{}", at) : std::string(name);
     tokens.insert_after(end,
                         fmt::format(" static {0}& {1} = *static_cast<{0}*>(::kj::emulator::{2});"
                                     " [[maybe_unused]] const bool kj_declared_{3} ="
                                     " ::kj::emulator::declare_shared(&{1});",
-                                    type, name, address, at));
+                                    type, kept, address, at));
+    if (is_local) {
+      tokens.insert_after(end,
+                          fmt::format(" [[maybe_unused]] {}& {} = kj_static_{};", type, name, at));
+    }
   }
 }
 
@@ -81,12 +100,6 @@ void rewrite_device(Tokens& tokens, Index marker) {
                                          " ::kj::emulator::register_symbol(&{2}, sizeof {2}, {3});",
                                          marker, at, tokens[at].text, per_device));
   }
-}
-
-bool starts_lambda(const Tokens& tokens, Index i) {
-  const bool subscript =
-      tokens[i - 1].is_identifier() || tokens.is(i - 1, ")") || tokens.is(i - 1, "]");
-  return tokens.is(i, "[") && !subscript;
 }
 
 // Tells the runtime which barriers each `return` has left behind. Inside a loop, and before the end
@@ -229,7 +242,7 @@ std::string rewrite(std::string_view preprocessed) {
     } else if (word == "__global__") {
       rewrite_kernel(tokens, i, tells_types && !tokens[i].in_system_header);
     } else if (word == "__shared__") {
-      rewrite_shared(tokens, i, externals);
+      rewrite_shared(tokens, i, spaces[i] != Space::host && can_be_local(tokens, i), externals);
     } else if (word == "__host__") {
       tokens.erase(i, i + 1);
     } else if (word == "__device__" || word == "__constant__" || word == "__managed__") {
