@@ -15,6 +15,8 @@ TEST(Grid, AlignsWideCharactersAndDropsEmptyColumns) {
 TEST(Escape, EachFormatKeepsTextAsText) {
   EXPECT_EQ(markup_text("<a b='&lt;\"'>"), "&lt;a b=&#39;&amp;lt;&quot;&#39;&gt;");
   EXPECT_EQ(markdown_block("a ```` b"), "`````text\na ```` b\n`````\n");
+  EXPECT_EQ(markdown_text("at a.cu:12, a.cu:100: a.cu://1"),
+            "at a.cu:12, a.cu:<!---->100: a.cu:<!---->//1");
   EXPECT_EQ(csv_text("=1,\"x\""), "\"'=1,\"\"x\"\"\"");
   EXPECT_EQ(csv_text("plain"), "plain");
 }

@@ -23,6 +23,14 @@ bool needs_backslash(std::string_view before, char c, char next) {
   return is_one_of(c, "\\`*[]<>&|~$#");
 }
 
+// The colon of "mine.cu:12", which starts no link or emoji, and which people search a log for.
+bool is_before_line_number(std::string_view text, std::size_t colon) {
+  const std::size_t end = std::min(text.find_first_not_of("0123456789", colon + 1), text.size());
+  const std::string_view before = text.substr(0, colon);
+  return text[colon] == ':' && (before.ends_with(".cu") || before.ends_with(".cuh")) &&
+         end > colon + 1 && (end == text.size() || is_one_of(text[end], " ,"));
+}
+
 }  // namespace
 
 std::string markup_text(std::string_view text, bool keep_lines) {
@@ -41,7 +49,8 @@ std::string markdown_text(std::string_view text) {
     if (needs_backslash(std::string_view(shown).substr(0, i), shown[i], next)) escaped += '\\';
     escaped += shown[i];
     // Links, mentions and emoji are looked for after backslashes have been removed.
-    if (is_one_of(shown[i], "@#:") && next != ' ') escaped += "<!---->";
+    if (is_one_of(shown[i], "@#:") && next != ' ' && !is_before_line_number(shown, i))
+      escaped += "<!---->";
   }
   return escaped;
 }
