@@ -66,6 +66,7 @@ void check_strong(Range touched, Access access, const void* caller) {
   check_in_kernel({touched, access, caller});
   if (is_global && is_write(access) && finds_races()) release_block();
   if (access == Access::strong_write) return;
+  sanitizer::acquire(&fenced_work);
   if (is_global) block->acquired_at = time_now;
   std::uint64_t value = 0;
   for (std::size_t i = 0; i < std::min(touched.size(), sizeof value); ++i) {
@@ -91,7 +92,8 @@ void poll(unsigned weight, bool on_global_memory) {
   const Range touched = Range::of(address, bytes);
   if (running == nullptr) {
     if (host_may_race) check_host_access(touched, access);
-  } else if (bytes > 0 && !running->fiber->stack().holds(touched)) {
+  } else if (bytes > 0 && !running->fiber->stack().holds(touched) &&
+             !(access == Access::read && block->launch->arguments.holds(touched))) {
     if (is_strong(access)) {
       check_strong(touched, access, caller);
     } else {

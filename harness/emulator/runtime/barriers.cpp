@@ -85,7 +85,11 @@ void returns_past(int line, Site site) {
   block->last_return = site;
 }
 
-void block_fence() { calling_thread().fenced_at = ++time_now; }
+void block_fence() {
+  calling_thread().fenced_at = ++time_now;
+  sanitizer::acquire(&fenced_work);
+  sanitizer::release(&fenced_work);
+}
 
 void fence() {
   block_fence();

@@ -199,7 +199,8 @@ void record(History* first, const Attempt& attempt) {
     };
     if (is_open(history.write)) check_pair<space>(history.write, true, attempt);
     if (!is_write(access)) {
-      if (!is_open(history.read)) history.read = make_touch(time_now, bytes, access, site);
+      if (!is_open(history.read) || supersedes(history.read))
+        history.read = make_touch(time_now, bytes, access, site);
       continue;
     }
     if (is_open(history.read)) check_pair<space>(history.read, false, attempt);

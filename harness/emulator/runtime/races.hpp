@@ -102,6 +102,12 @@ template <Space space>
          (time < horizon.barrier || touch.thread() == running->number);
 }
 
+/// Whether the running thread's read stands for this one too, against whoever writes next.
+inline bool supersedes(Touch read) {
+  return read.time() < running->warp_synchronized_at && read.time() >= horizon.turn &&
+         read.thread() / 32 == running->number / 32;
+}
+
 /// Checks an access, and remembers it. `first` is the history of the word in which it begins.
 template <Space space>
 void record(History* first, const Attempt& attempt);
@@ -119,7 +125,7 @@ template <Space space, std::size_t size, Access access>
     if (is_open(history->write)) return false;
     if (is_open(history->read)) {
       if (is_write(access)) return false;
-      continue;
+      if (!supersedes(history->read)) continue;
     }
     if (touch_sites[usual_site(caller)] != caller) return false;
     (is_write(access) ? history->write : history->read) =

@@ -120,7 +120,7 @@ struct Block {
   unsigned woken_warps = 0;
   Site barrier_site;  ///< Its line is 0 unless a thread waits in __syncthreads.
   /// Threads have returned at `last_return` without waiting at the barriers after this line.
-  int passed_line = 0;
+  long passed_line = 0;
   Site last_return;
 
   std::size_t static_shared_bytes = 0;

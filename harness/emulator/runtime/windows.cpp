@@ -140,7 +140,7 @@ Window between_symbols(Window window, const std::byte* address) {
 
 Window search_windows(Range touched, Access access) {
   for (const Window& window : recent_statics) {
-    if (window.range.holds(touched)) return window;
+    if (window.range.holds(touched)) return cached_window(touched.begin) = window;
   }
   if (Allocation* allocation = allocation_near(touched.begin)) {
     if (allocation->is_reachable() && allocation->usable.holds(touched)) {

@@ -64,6 +64,21 @@ CRASHING_PROGRAM(threads_of_a_block_race_in_global_memory, "a missing barrier") 
   reverse_without_barrier<<<1, 64>>>(x);
 }
 
+static __global__ void reuse_in_warp(int* out) {
+  __shared__ int value;
+  if (threadIdx.x == 0) value = 1;
+  __syncwarp();
+  if (threadIdx.x == 2) out[0] = value;
+  __syncwarp();
+  if (threadIdx.x == 1) out[1] = value;
+  if (threadIdx.x == 0) value = 2;
+}
+
+CRASHING_PROGRAM(a_read_after_a_warp_barrier_races_anew, "races with thread (1, 0, 0)") {
+  DeviceArray<int> out(2);
+  reuse_in_warp<<<1, 3>>>(out);
+}
+
 static __global__ void maximum_by_swapping(int* largest) {
   const int mine = blockIdx.x * blockDim.x + threadIdx.x;
   for (int seen = *largest; seen < mine;) seen = atomicCAS(largest, seen, mine);
@@ -182,7 +197,7 @@ struct TwoStreams {
 }  // namespace
 
 CRASHING_PROGRAM(a_stream_does_not_wait,
-                 "races.cu:161: a missing wait: a read of byte 124 of a buffer of 128 races with "
+                 "races.cu:176: a missing wait: a read of byte 124 of a buffer of 128 races with "
                  "kernel produce on another stream, which wrote it at ") {
   TwoStreams s;
   produce<<<1, 32, 0, s.first>>>(s.x);

@@ -22,7 +22,7 @@ struct Site {
   explicit Site(const char* in = __builtin_FILE(), int at = __builtin_LINE())
       : file(in), line(at) {}
   const char* file;
-  int line;
+  long line;  ///< As wide as the register that it travels in, or reading it back stalls.
 };
 
 /// What stands between <<< and >>>. The next kernel that is called takes it.
