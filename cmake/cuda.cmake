@@ -22,7 +22,8 @@ function(kjudge_add_emulated target)
   endif()
   set(excuse "")
   if(arg_PEER)
-    set(excuse sh -c [[d=$1 && shift && "$@" || (echo "$0:" >"$d" && : >"$0")]] "${arg_OUTPUT}" "${depfile}")
+    set(excuse sh -c [[file=$1 && rule="$0: $2" && shift 2 && "$@" || (echo "$rule" >"$file" && : >"$0")]]
+               "${arg_OUTPUT}" "${depfile}" "${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
   endif()
   add_custom_command(
     OUTPUT "${arg_OUTPUT}"

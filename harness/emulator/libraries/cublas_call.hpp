@@ -58,8 +58,8 @@ Operand operand(const T* data, Size leading, Size batch_stride = 0) {
   return {data, type_of<T>, leading, batch_stride};
 }
 template <class T>
-Operand operands(T* const* pointers, Size leading) {
-  return {pointers, type_of<T>, leading, 0, true};
+Operand operands(T* const* pointers, Size leading, cudaDataType type = type_of<T>) {
+  return {static_cast<const void*>(pointers), type, leading, 0, true};
 }
 
 /// A vector's `leading` is its increment. If that is negative, its last element comes first.

@@ -115,35 +115,35 @@ void gemm(Call& call, Precision precision, cublasOperation_t on_a, cublasOperati
   KJ_GEMM(cublas##letter##gemm_v2##suffix, T, I) \
   KJ_BATCHED(letter, T, I, suffix)
 
-#define KJ_MIXED(I, suffix)                                                                       \
-  KJ_GEMM(cublasHgemm##suffix, __half, I)                                                         \
-  KJ_BATCHED(H, __half, I, suffix)                                                                \
-  KJ_BLAS(                                                                                        \
-      cublasSgemmEx##suffix,                                                                      \
-      (KJ_SHAPE(I), const float* alpha, const void* a, cudaDataType a_type, I lda, const void* b, \
-       cudaDataType b_type, I ldb, const float* beta, void* c, cudaDataType c_type, I ldc),       \
-      gemm(call, precision_for(call, CUDA_R_32F), on_a, on_b, m, n, k, alpha, {a, a_type, lda},   \
-           {b, b_type, ldb}, beta, {c, c_type, ldc}))                                             \
-  KJ_BLAS(cublasGemmEx##suffix,                                                                   \
-          (KJ_SHAPE(I), const void* alpha, const void* a, cudaDataType a_type, I lda,             \
-           const void* b, cudaDataType b_type, I ldb, const void* beta, void* c,                  \
-           cudaDataType c_type, I ldc, cublasComputeType_t compute, cublasGemmAlgo_t),            \
-          gemm(call, precision_for(call, compute), on_a, on_b, m, n, k, alpha, {a, a_type, lda},  \
-               {b, b_type, ldb}, beta, {c, c_type, ldc}))                                         \
-  KJ_BLAS(cublasGemmBatchedEx##suffix,                                                            \
-          (KJ_SHAPE(I), const void* alpha, const void* const a[], cudaDataType a_type, I lda,     \
-           const void* const b[], cudaDataType b_type, I ldb, const void* beta, void* const c[],  \
-           cudaDataType c_type, I ldc, I batch, cublasComputeType_t compute, cublasGemmAlgo_t),   \
-          gemm(call, precision_for(call, compute), on_a, on_b, m, n, k, alpha,                    \
-               {a, a_type, lda, 0, true}, {b, b_type, ldb, 0, true}, beta,                        \
-               {c, c_type, ldc, 0, true}, batch))                                                 \
-  KJ_BLAS(cublasGemmStridedBatchedEx##suffix,                                                     \
-          (KJ_SHAPE(I), const void* alpha, const void* a, cudaDataType a_type, I lda,             \
-           long long a_stride, const void* b, cudaDataType b_type, I ldb, long long b_stride,     \
-           const void* beta, void* c, cudaDataType c_type, I ldc, long long c_stride, I batch,    \
-           cublasComputeType_t compute, cublasGemmAlgo_t),                                        \
-          gemm(call, precision_for(call, compute), on_a, on_b, m, n, k, alpha,                    \
-               {a, a_type, lda, a_stride}, {b, b_type, ldb, b_stride}, beta,                      \
+#define KJ_MIXED(I, suffix)                                                                        \
+  KJ_GEMM(cublasHgemm##suffix, __half, I)                                                          \
+  KJ_BATCHED(H, __half, I, suffix)                                                                 \
+  KJ_BLAS(                                                                                         \
+      cublasSgemmEx##suffix,                                                                       \
+      (KJ_SHAPE(I), const float* alpha, const void* a, cudaDataType a_type, I lda, const void* b,  \
+       cudaDataType b_type, I ldb, const float* beta, void* c, cudaDataType c_type, I ldc),        \
+      gemm(call, precision_for(call, CUDA_R_32F), on_a, on_b, m, n, k, alpha, {a, a_type, lda},    \
+           {b, b_type, ldb}, beta, {c, c_type, ldc}))                                              \
+  KJ_BLAS(cublasGemmEx##suffix,                                                                    \
+          (KJ_SHAPE(I), const void* alpha, const void* a, cudaDataType a_type, I lda,              \
+           const void* b, cudaDataType b_type, I ldb, const void* beta, void* c,                   \
+           cudaDataType c_type, I ldc, cublasComputeType_t compute, cublasGemmAlgo_t),             \
+          gemm(call, precision_for(call, compute), on_a, on_b, m, n, k, alpha, {a, a_type, lda},   \
+               {b, b_type, ldb}, beta, {c, c_type, ldc}))                                          \
+  KJ_BLAS(cublasGemmBatchedEx##suffix,                                                             \
+          (KJ_SHAPE(I), const void* alpha, const void* const a[], cudaDataType a_type, I lda,      \
+           const void* const b[], cudaDataType b_type, I ldb, const void* beta, void* const c[],   \
+           cudaDataType c_type, I ldc, I batch, cublasComputeType_t compute, cublasGemmAlgo_t),    \
+          gemm(call, precision_for(call, compute), on_a, on_b, m, n, k, alpha,                     \
+               operands(a, lda, a_type), operands(b, ldb, b_type), beta, operands(c, ldc, c_type), \
+               batch))                                                                             \
+  KJ_BLAS(cublasGemmStridedBatchedEx##suffix,                                                      \
+          (KJ_SHAPE(I), const void* alpha, const void* a, cudaDataType a_type, I lda,              \
+           long long a_stride, const void* b, cudaDataType b_type, I ldb, long long b_stride,      \
+           const void* beta, void* c, cudaDataType c_type, I ldc, long long c_stride, I batch,     \
+           cublasComputeType_t compute, cublasGemmAlgo_t),                                         \
+          gemm(call, precision_for(call, compute), on_a, on_b, m, n, k, alpha,                     \
+               {a, a_type, lda, a_stride}, {b, b_type, ldb, b_stride}, beta,                       \
                {c, c_type, ldc, c_stride}, batch))
 // NOLINTEND(bugprone-macro-parentheses)
 

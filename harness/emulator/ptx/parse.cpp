@@ -2,6 +2,7 @@
 #include <bit>
 #include <cctype>
 #include <charconv>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
@@ -67,9 +68,9 @@ class Parser {
   Program parse() && {
     while (skip_space(), !rest_.empty()) {
       if (take('{')) {
-        scopes_.emplace_back();
+        scopes_.emplace_front();
       } else if (scopes_.size() > 1 && take('}')) {
-        scopes_.pop_back();
+        scopes_.pop_front();
       } else if (!take(';') && !label()) {
         statement();
       }
@@ -166,7 +167,7 @@ class Parser {
       if (!count || *count > max_registers - program_.registers) return false;
       if (is_family && !take('>')) return false;
       for (unsigned i = 0; i < *count; ++i) {
-        scopes_.back()[is_family ? name + std::to_string(i) : name] = {
+        scopes_.front()[is_family ? name + std::to_string(i) : name] = {
             .kind = Kind::variable, .is_predicate = type == ".pred", .value = program_.registers++};
       }
     } while (take(','));
@@ -232,8 +233,8 @@ class Parser {
       if (*index >= std::min(operand_count_, max_operands)) return std::nullopt;
       return Term{.kind = Kind::variable, .value = *index};
     }
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const auto found = scope->find(name); found != scope->end()) return found->second;
+    for (const auto& scope : scopes_) {
+      if (const auto found = scope.find(name); found != scope.end()) return found->second;
     }
     const int special = find_special(name);
     if (special < 0) return std::nullopt;
@@ -243,7 +244,7 @@ class Parser {
   std::string_view rest_;
   std::string_view unknown_;  ///< The name in this statement that stands for nothing.
   unsigned operand_count_;
-  std::vector<std::map<std::string, Term, std::less<>>> scopes_;
+  std::list<std::map<std::string, Term, std::less<>>> scopes_;  ///< From the innermost.
   std::multimap<std::string_view, std::size_t> labels_;
   std::vector<std::pair<std::size_t, std::string_view>> branches_;
   Program program_;
