@@ -138,6 +138,6 @@ const char* cublasGetStatusString(cublasStatus_t status) { return cublasGetStatu
   }
 // NOLINTEND(bugprone-macro-parentheses)
 KJ_COPIES(Set, cudaMemcpyHostToDevice, int, )
-KJ_COPIES(Set, cudaMemcpyHostToDevice, Size, _64)
+KJ_COPIES(Set, cudaMemcpyHostToDevice, int64_t, _64)
 KJ_COPIES(Get, cudaMemcpyDeviceToHost, int, )
-KJ_COPIES(Get, cudaMemcpyDeviceToHost, Size, _64)
+KJ_COPIES(Get, cudaMemcpyDeviceToHost, int64_t, _64)

@@ -20,7 +20,7 @@ struct cublasContext {
 
 namespace kj::emulator::blas {
 
-using Size = std::int64_t;
+using Size = long long;
 
 /// Column-major, with no gaps. A vector is one row.
 struct Dense {
@@ -125,6 +125,6 @@ cublasStatus_t run(const char* name, cublasHandle_t handle,
 #define KJ_BLAS_LIST(...) __VA_ARGS__
 
 /// `define(letter, type, integer type, suffix)` for each precision and each width of integer.
-#define KJ_BLAS_VARIANTS(define)                                               \
-  define(S, float, int, ) define(D, double, int, ) define(S, float, Size, _64) \
-      define(D, double, Size, _64)
+#define KJ_BLAS_VARIANTS(define)                                                  \
+  define(S, float, int, ) define(D, double, int, ) define(S, float, int64_t, _64) \
+      define(D, double, int64_t, _64)

@@ -149,4 +149,4 @@ void gemm(Call& call, Precision precision, cublasOperation_t on_a, cublasOperati
 
 KJ_BLAS_VARIANTS(KJ_TYPED)
 KJ_MIXED(int, )
-KJ_MIXED(Size, _64)
+KJ_MIXED(int64_t, _64)

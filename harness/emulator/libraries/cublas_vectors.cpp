@@ -110,5 +110,5 @@ cublasStatus_t reduce(const char* name, cublasHandle_t handle, T* result, Comput
 KJ_BLAS_VARIANTS(KJ_VECTORS)
 KJ_EXTREMES(s, float, int, )
 KJ_EXTREMES(d, double, int, )
-KJ_EXTREMES(s, float, Size, _64)
-KJ_EXTREMES(d, double, Size, _64)
+KJ_EXTREMES(s, float, int64_t, _64)
+KJ_EXTREMES(d, double, int64_t, _64)

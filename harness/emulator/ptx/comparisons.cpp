@@ -73,7 +73,7 @@ constexpr std::string_view types =
 constexpr std::string_view relations =
     "eq ne lt le gt ge lo ls hi hs equ neu ltu leu gtu geu num nan and or xor ftz";
 
-constexpr Form forms[] = {
+constexpr Form comparison_table[] = {
     {"setp", types, relations, 1, 3, 4, set_predicate},
     {"set", types, relations, 2, 3, 4, set_value},
     {"selp", types, "", 1, 4, 4, [](Step& s) { s.set(s.get(s.holds(3) ? 1 : 2)); }},
@@ -84,6 +84,6 @@ constexpr Form forms[] = {
 
 }  // namespace
 
-std::span<const Form> comparison_forms() { return forms; }
+std::span<const Form> comparison_forms() { return comparison_table; }
 
 }  // namespace kj::emulator::interpreter

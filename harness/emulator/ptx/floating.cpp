@@ -82,7 +82,7 @@ constexpr std::string_view all = "f16 f16x2 bf16 bf16x2 f32 f64", wide = "f32 f6
 constexpr std::string_view roundings = "rn rz rm rp ftz sat relu approx full";
 constexpr std::string_view approximate = "approx ftz";
 
-constexpr Form forms[] = {
+constexpr Form floating_table[] = {
     {"add", all, roundings, 1, 3, 3, exact<sum>},
     {"sub", all, roundings, 1, 3, 3, exact<difference>},
     {"mul", all, roundings, 1, 3, 3, exact<product>},
@@ -106,6 +106,6 @@ constexpr Form forms[] = {
 
 }  // namespace
 
-std::span<const Form> floating_forms() { return forms; }
+std::span<const Form> floating_forms() { return floating_table; }
 
 }  // namespace kj::emulator::interpreter

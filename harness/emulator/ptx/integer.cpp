@@ -152,7 +152,7 @@ constexpr std::string_view integers = "u16 u32 u64 s16 s32 s64", words = "u32 s3
 constexpr std::string_view logical = "pred b16 b32 b64", long_bits = "b32 b64";
 constexpr std::string_view shifted = "b16 b32 b64 u16 u32 u64 s16 s32 s64";
 
-constexpr Form forms[] = {
+constexpr Form integer_table[] = {
     {"add", integers, "sat cc", 1, 3, 3, add<1, false>},
     {"sub", integers, "sat cc", 1, 3, 3, add<-1, false>},
     {"addc", integers, "cc", 1, 3, 3, add<1, true>},
@@ -197,6 +197,6 @@ constexpr Form forms[] = {
 
 }  // namespace
 
-std::span<const Form> integer_forms() { return forms; }
+std::span<const Form> integer_forms() { return integer_table; }
 
 }  // namespace kj::emulator::interpreter

@@ -151,23 +151,23 @@ void multiply_and_add(Step& step) {
   whole_warp<Product, multiply>(product, "mma.sync");
 }
 
-constexpr std::string_view product = "mma sync aligned row col";
+constexpr std::string_view mma = "mma sync aligned row col";
 constexpr std::string_view tile_modifiers = "x1 x2 x4 trans shared";
 
-constexpr Form forms[] = {
+constexpr Form matrix_table[] = {
     {"ldmatrix sync aligned m8n8", "b16", tile_modifiers, 1, 2, 2, load_matrices},
     {"stmatrix sync aligned m8n8", "b16", tile_modifiers, 1, 2, 2, store_matrices},
     {"movmatrix sync aligned m8n8 trans", "b16", "", 1, 2, 2, move_matrix},
-    {product, "f16 bf16 f32", "m16n8k8 m16n8k16", 4, 4, 4, multiply_and_add},
-    {product, "tf32 f32", "m16n8k4 m16n8k8", 4, 4, 4, multiply_and_add},
-    {product, "f64", "m8n8k4 rn", 4, 4, 4, multiply_and_add},
-    {product, "e4m3 e5m2 f16 f32", "m16n8k32", 4, 4, 4, multiply_and_add},
-    {product, "s8 u8 s32", "m8n8k16 m16n8k16 m16n8k32 satfinite", 4, 4, 4, multiply_and_add},
-    {product, "s4 u4 s32", "m8n8k32 m16n8k32 m16n8k64 satfinite", 4, 4, 4, multiply_and_add},
+    {mma, "f16 bf16 f32", "m16n8k8 m16n8k16", 4, 4, 4, multiply_and_add},
+    {mma, "tf32 f32", "m16n8k4 m16n8k8", 4, 4, 4, multiply_and_add},
+    {mma, "f64", "m8n8k4 rn", 4, 4, 4, multiply_and_add},
+    {mma, "e4m3 e5m2 f16 f32", "m16n8k32", 4, 4, 4, multiply_and_add},
+    {mma, "s8 u8 s32", "m8n8k16 m16n8k16 m16n8k32 satfinite", 4, 4, 4, multiply_and_add},
+    {mma, "s4 u4 s32", "m8n8k32 m16n8k32 m16n8k64 satfinite", 4, 4, 4, multiply_and_add},
 };
 
 }  // namespace
 
-std::span<const Form> matrix_forms() { return forms; }
+std::span<const Form> matrix_forms() { return matrix_table; }
 
 }  // namespace kj::emulator::interpreter

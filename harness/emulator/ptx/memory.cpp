@@ -116,7 +116,7 @@ constexpr std::string_view update_modifiers =
     "global shared relaxed acquire release acq_rel cta gpu sys noftz L2::cache_hint "
     "add and or xor inc dec min max exch cas";
 
-constexpr Form forms[] = {
+constexpr Form memory_table[] = {
     {"ld", moved, move_modifiers, 1, 2, 3, load},
     {"ldu", moved, "global v2 v4", 1, 2, 2, load},
     {"st", moved, move_modifiers, 1, 2, 3, store},
@@ -135,6 +135,6 @@ constexpr Form forms[] = {
 
 }  // namespace
 
-std::span<const Form> memory_forms() { return forms; }
+std::span<const Form> memory_forms() { return memory_table; }
 
 }  // namespace kj::emulator::interpreter

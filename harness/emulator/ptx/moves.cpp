@@ -87,7 +87,7 @@ void test_space(Step& step) {
            predicate);
 }
 
-constexpr Form forms[] = {
+constexpr Form move_table[] = {
     {"mov", "pred b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64", "", 1, 2, 2, move},
     {"cvt", "u8 u16 u32 u64 s8 s16 s32 s64 f16 f16x2 bf16 bf16x2 tf32 f32 f64 e4m3x2 e5m2x2",
      "rn rna rz rm rp rni rzi rmi rpi ftz sat relu satfinite", 2, 2, 3, convert},
@@ -99,6 +99,6 @@ constexpr Form forms[] = {
 
 }  // namespace
 
-std::span<const Form> move_forms() { return forms; }
+std::span<const Form> move_forms() { return move_table; }
 
 }  // namespace kj::emulator::interpreter

@@ -5,10 +5,8 @@
 #include "emulator/prelude/emulated/ptx.hpp"
 #include "emulator/ptx/step.hpp"
 
-namespace kj::emulator {
+namespace kj::emulator::interpreter {
 namespace {
-
-using namespace interpreter;
 
 struct Parsed {
   const char* text;
@@ -33,11 +31,15 @@ const Program& program_for(const char* text, unsigned operand_count) {
 }
 
 }  // namespace
+}  // namespace kj::emulator::interpreter
+
+namespace kj::emulator {
 
 std::uint64_t run_ptx(const char* text, std::uint64_t* results, unsigned count, ...) {
+  using namespace interpreter;
   const Program& program = program_for(text, count);
   if (program.instructions.empty()) return 0;
-  Step step;
+  interpreter::Step step;
   step.caller = __builtin_return_address(0);
   std::va_list operands;
   va_start(operands, count);

@@ -126,7 +126,7 @@ void test_wait(Step& step) {
 
 constexpr std::string_view mbarrier_modifiers = "shared cta acquire release noComplete parity";
 
-constexpr Form forms[] = {
+constexpr Form synchronization_table[] = {
     {"bar warp sync", "", "", 0, 1, 1, [](Step& s) { warp_barrier(s.get(0, u32)); }},
     {"bar", "", "cta sync arrive", 0, 1, 2, barrier},
     {"barrier", "", "cta sync arrive aligned", 0, 1, 2, barrier},
@@ -157,6 +157,6 @@ constexpr Form forms[] = {
 
 }  // namespace
 
-std::span<const Form> synchronization_forms() { return forms; }
+std::span<const Form> synchronization_forms() { return synchronization_table; }
 
 }  // namespace kj::emulator::interpreter

@@ -9,10 +9,8 @@
 #include "emulator/ptx/addresses.hpp"
 #include "emulator/ptx/tensor_cores.hpp"
 
-namespace kj::emulator {
+namespace kj::emulator::interpreter {
 namespace {
-
-using namespace interpreter;
 
 Type type_of(FragmentKind kind) {
   using enum Type::Kind;
@@ -154,7 +152,7 @@ struct Operands {
   bool is_whole = false;
 };
 
-void multiply(Operands* const* lanes) {
+void multiply_tiles(Operands* const* lanes) {
   const FragmentProduct& product = lanes[0]->product;
   const auto value = [](FragmentKind kind, const void* fragment, unsigned index) {
     const Type type = type_of(kind);
@@ -189,25 +187,29 @@ void multiply(Operands* const* lanes) {
 }
 
 }  // namespace
+}  // namespace kj::emulator::interpreter
+
+namespace kj::emulator {
 
 void load_fragment(FragmentKind kind, void* fragment, const void* matrix, unsigned stride,
                    bool is_row_major) {
-  transfer<Access::read>(
+  interpreter::transfer<Access::read>(
       {kind, fragment, static_cast<char*>(const_cast<void*>(matrix)), stride, is_row_major},
       "load_matrix_sync", __builtin_return_address(0));
 }
 
 void store_fragment(FragmentKind kind, const void* fragment, void* matrix, unsigned stride,
                     bool is_row_major) {
-  transfer<Access::write>(
+  interpreter::transfer<Access::write>(
       {kind, const_cast<void*>(fragment), static_cast<char*>(matrix), stride, is_row_major},
       "store_matrix_sync", __builtin_return_address(0));
 }
 
 void multiply_fragments(const FragmentProduct& product, void* d, const void* a, const void* b,
                         const void* c) {
+  using namespace interpreter;
   Operands own{product, d, a, b, c};
-  whole_warp<Operands, multiply>(own, "mma_sync");
+  whole_warp<Operands, multiply_tiles>(own, "mma_sync");
 }
 
 }  // namespace kj::emulator
