@@ -40,9 +40,21 @@ kjudge_add_programs(plain ${programs})
 kjudge_add_programs(address language arithmetic)
 kjudge_add_programs(thread language)
 
+# The toolkit's C++ libraries are slow to compile, so they are a module apart.
+if(EXISTS "${KJUDGE_CUDA_INCLUDE}/cccl/cub/cub.cuh")
+  set(sources toolkit/groups.cu toolkit/algorithms.cu)
+  if(EXISTS "${KJUDGE_CUDA_INCLUDE}/curand_kernel.h")
+    list(APPEND sources toolkit/random.cu)
+  endif()
+  list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+  kjudge_add_emulated(programs_libraries OUTPUT "${here}/programs_libraries.so" SOURCES ${sources} LIBRARIES -Wl,-z,undefs)
+  add_test(NAME emulator.programs.libraries COMMAND run_programs "${here}/programs_libraries.so")
+  add_dependencies(emulator_tests run_programs programs_libraries)
+endif()
+
 add_executable(emulator_command_test command_test.cpp)
 target_link_libraries(emulator_command_test PRIVATE GTest::gtest_main)
-target_compile_definitions(emulator_command_test PRIVATE "KJ_TEST_DIR=\"${here}\""
+target_compile_definitions(emulator_command_test PRIVATE "KJ_TEST_DIR=\"${here}\"" "KJ_CUDA_INCLUDE=\"${KJUDGE_CUDA_INCLUDE}\""
                            "KJ_EMULATE=\"$<TARGET_FILE:kjudge_emulate_cuda>\"")
 add_dependencies(emulator_command_test kjudge_emulator)
 add_test(NAME emulator.command COMMAND emulator_command_test)

@@ -130,7 +130,8 @@ struct TypeMismatch {
 };
 
 void __wrap___ubsan_handle_type_mismatch_v1(const TypeMismatch* check, std::uintptr_t address) {
-  const unsigned alignment = 1U << check->log_alignment;
+  // No access is wider than 16 bytes, whatever a type asks for.
+  const unsigned alignment = std::min(1U << check->log_alignment, 16U);
   if (running == nullptr || address % alignment == 0) return;
   fail_kernel(Cause::misaligned_access, cudaErrorMisalignedAddress,
               fmt::format("a misaligned access: the address is {} bytes past a multiple of {}",

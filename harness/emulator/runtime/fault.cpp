@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "emulator/runtime/order.hpp"
 #include "emulator/runtime/places.hpp"
 #include "emulator/runtime/scheduler.hpp"
 
@@ -20,6 +21,10 @@ cudaError_t sticky_error = cudaSuccess;
 void report(Outcome outcome, Cause cause, const std::string& what, const void* caller) {
   Place place = place_of(caller);
   if (place.line == 0) place = calling_line(cause == Cause::invalid_launch && running == nullptr);
+  if (place.line == 0 && current_work() != nullptr) {
+    // A kernel of CUB's or Thrust's has none of the solution's lines, but its launch has.
+    place = place_of(Origin{current_work()->origin.calls});
+  }
   Fault fault{outcome, cause, "", {}, {}, place.file.c_str(), place.line, ""};
   std::string text =
       place.line == 0 ? what : fmt::format("{}:{}: {}", place.file, place.line, what);

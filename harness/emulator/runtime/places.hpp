@@ -16,7 +16,7 @@ struct Place {
 
 /// The innermost calls on a stack, kept until their line is wanted.
 struct Origin {
-  std::array<void*, 12> calls{};
+  std::array<void*, 24> calls{};
   /// A launch is made inside the kernel function, but the line to show is its caller's.
   bool is_launch = false;
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <ranges>
+#include <span>
 #include <unordered_map>
 
 #include "emulator/runtime/fault.hpp"
@@ -53,7 +55,13 @@ bool is_ordered_in_block(Touch earlier) {
   const Time met_at = earlier.thread() / 32 == running->number / 32
                           ? std::min(other.warp_synchronized_at, running->warp_synchronized_at)
                           : 0;
-  return earlier.time() < std::max(met_at, other.fenced_at);
+  if (earlier.time() < std::max(met_at, other.fenced_at)) return true;
+  // A lane's fence also publishes what its warp did before they met.
+  const auto lanes = std::span(block->threads).subspan(earlier.thread() / 32 * 32);
+  return std::ranges::any_of(lanes | std::views::take(32), [&](const Thread& lane) {
+    return earlier.time() <
+           std::min({other.warp_synchronized_at, lane.warp_synchronized_at, lane.fenced_at});
+  });
 }
 
 // Any fence and strong write in the one block, and any later strong read in the other, will do.
