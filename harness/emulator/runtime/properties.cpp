@@ -30,6 +30,7 @@ cudaDeviceProp properties_of(int device) {
   p.warpSize = warpSize;
   p.memPitch = 0x7fffffff;
   p.textureAlignment = 512;
+  p.texturePitchAlignment = 32;
   p.maxThreadsPerBlock = max_block_threads;
   std::ranges::copy(max_block_shape, p.maxThreadsDim);
   std::ranges::copy(max_grid_shape, p.maxGridSize);

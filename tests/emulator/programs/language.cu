@@ -192,3 +192,19 @@ PROGRAM(extern_shared_may_be_repeated_and_lerp_is_the_users) {
   interpolate<<<1, 1, 4>>>(out);
   CHECK(out.read()[0] == 3);
 }
+
+#if CUDART_VERSION >= 13000
+REFUSED_PROGRAM(hints_check_their_arguments, "not all managed memory") {
+  char* managed = nullptr;
+  CHECK_OK(cudaMallocManaged(&managed, 64));
+  const cudaMemLocation device{cudaMemLocationTypeDevice, 0};
+  CHECK_OK(cudaMemAdvise(managed, 64, cudaMemAdviseSetReadMostly, device));
+  CHECK_OK(cudaMemPrefetchAsync(managed, 64, device, 0));
+  CHECK(cudaMemPrefetchAsync(managed, 65, device, 0) == cudaErrorInvalidValue);
+  cudaMemPool_t pool = nullptr;
+  unsigned long long threshold = ~0ULL;
+  CHECK_OK(cudaDeviceGetDefaultMemPool(&pool, 1));
+  CHECK_OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
+  CHECK_OK(cudaFree(managed));
+}
+#endif

@@ -32,6 +32,7 @@
 #include "shifts.hpp"
 #include "special.hpp"
 #include "synchronize.hpp"
+#include "textures.hpp"
 
 namespace kj::emulator {
 
