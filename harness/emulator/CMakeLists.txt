@@ -15,6 +15,11 @@ foreach(header IN LISTS headers)
   configure_file(${header} "${KJUDGE_EMULATOR_DIR}/${header}" COPYONLY)
 endforeach()
 
+# Many sources include these and use nothing of them, so a toolkit that lacks them will do.
+foreach(name cublas cublas_v2 cublasLt cudnn cufft curand curand_kernel cusolverDn cusparse cuda_profiler_api)
+  file(CONFIGURE OUTPUT "${KJUDGE_EMULATOR_DIR}/prelude/absent/${name}.h" CONTENT "// Found only if the real one is not.\n")
+endforeach()
+
 file(GLOB sources CONFIGURE_DEPENDS compiler/*.cpp)
 add_executable(kjudge_emulate_cuda ${sources})
 set_target_properties(kjudge_emulate_cuda PROPERTIES OUTPUT_NAME kjudge-emulate-cuda)

@@ -42,6 +42,7 @@ TEST_P(EmulateCommand, GivesItsStatusAndReason) {
   const fs::path folder = fs::path(KJ_TEST_DIR) / "scratch" / GetParam().name;
   fs::create_directories(folder);
   std::ofstream(folder / "mine.cu") << GetParam().text;
+  std::ofstream(folder / "outer.cuh") << "#include <cuda_bf16.h>\n#include <crt/mma.h>";
   std::ofstream(folder / "inner.cuh") << "\n#include <cutlass/not_installed.h>";
   const Result result = run("cd '" + folder.string() + "' && '" KJ_EMULATE "' mine.cu -o mine.so");
   fs::remove_all(folder);
@@ -51,10 +52,12 @@ TEST_P(EmulateCommand, GivesItsStatusAndReason) {
 
 const Source sources[] = {
     {"unused_headers",
-     "#if __has_include(<cusparse.h>)\n#include <cusparse.h>\n#endif\n#include "
-     "<cuda_profiler_api.h>\n"
-     "#include <cuda_fp4.h>\n__global__ void k() {}",
+     "#include <cusparse.h>\n#include <cuda_profiler_api.h>\n#include <cuda_fp4.h>\n#include "
+     "<mma.h>",
      0, ""},
+    {"toolkit_header_by_way_of_the_users", "#include \"outer.cuh\"", 77, "mine.cu:1: __hmma"},
+    {"typo_that_a_toolkit_header_has_too", "__global__ void k() { y = 1; }", 1,
+     "'y' was not declared"},
     {"library_call",
      "extern \"C\" int cusparseCreate(void*);\nint f() { return cusparseCreate(0); }", 77,
      "mine.cu:2: cusparseCreate"},
@@ -67,6 +70,8 @@ const Source sources[] = {
      77, "mine.cu:6: host code's use of n,"},
     {"alias_changes_meaning",
      "template <class T> struct Tile {};\nstruct Owner { using Tile = Tile<int>; };", 0, ""},
+    {"unused_template", "template <int n> __global__ void k() { typo; }", 0, ""},
+    {"used_template", "template <int n> __global__ void k() { typo; }\nauto* f = k<1>;", 1, "typo"},
     {"what_nvcc_does_not_permit", "__global__ void k(void* p) {\nint* q = p; }", 1,
      "mine.cu:2:10: error: invalid conversion"},
     {"extern_shared_of_two_types", "extern __shared__ int a[];\nextern __shared__ float a[];", 1,
@@ -91,6 +96,31 @@ const Source sources[] = {
      "__global__ void k() { asm volatile(\"\" ::: \"memory\");\n#if 0\nasm(\"trap;\");\n#endif\n}",
      0, ""},
 };
+
+TEST(EmulateWithASmallToolkit, NeedsALibrarysHeaderOnlyIfItIsUsed) {
+  const fs::path folder = fs::path(KJ_TEST_DIR) / "scratch" / "small_toolkit";
+  if (fs::exists("/usr/include/cublas_v2.h"))
+    GTEST_SKIP() << "cuBLAS is among the system's headers";
+  fs::remove_all(folder);
+  fs::create_directories(folder / "include");
+  // A root without /usr/local, where the toolkit may be linked too.
+  fs::create_directories(folder / "usr");
+  fs::create_directory_symlink("/usr/include", folder / "usr/include");
+  for (const fs::path& header : fs::directory_iterator(KJ_CUDA_INCLUDE)) {
+    if (header.filename().string().starts_with("cublas")) continue;
+    fs::create_symlink(header, folder / "include" / header.filename());
+  }
+  std::ofstream(folder / "mine.cu")
+      << "#include <cublas_v2.h>\n#ifdef USE\ncublasHandle_t h;\n#endif";
+  const std::string command = "cd '" + folder.string() +
+                              "' && '" KJ_EMULATE
+                              "' --headers=include --sysroot=. mine.cu -o mine.so";
+  EXPECT_EQ(run(command).status, 0);
+  const Result used = run(command + " -DUSE");
+  fs::remove_all(folder);
+  EXPECT_EQ(used.status, 77);
+  EXPECT_TRUE(has(used, "mine.cu:3: cublasHandle_t, whose <cublas_v2.h>")) << used.output;
+}
 
 INSTANTIATE_TEST_SUITE_P(Sources, EmulateCommand, testing::ValuesIn(sources),
                          [](const auto& test) { return test.param.name; });

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "emulator/compiler/limits.hpp"
 
@@ -58,6 +60,37 @@ Spaces find_spaces(Tokens& tokens) {
     }
   }
   return spaces;
+}
+
+// nvcc does not look inside a template that is never instantiated, and g++ does. One whose name
+// appears nowhere else is left as a declaration.
+void drop_unused_templates(Tokens& tokens, Spaces& spaces) {
+  std::unordered_map<std::string_view, Function> unused;
+  std::unordered_set<Index> definitions;
+  for (Index i = 0; i < tokens.size(); ++i) {
+    if (tokens[i].in_system_header || !is_space_keyword(tokens[i].text)) continue;
+    const Index begin = declaration_start(tokens, i);
+    const auto function = function_at(tokens, i);
+    if (!function) continue;
+    const Index name = declarator_end(tokens, i) - 1;
+    if (tokens.is(begin, "template") && function->has_body && function->space == Space::device &&
+        function->code == function->open && tokens[name].is_identifier() &&
+        !tokens.is(name - 1, "::") && find_word(tokens, i, name + 1, "operator") > name &&
+        unused.emplace(tokens[name].text, *function).second) {
+      definitions.insert(name);
+    }
+    i = function->end - 1;
+  }
+  for (Index i = 0; i < tokens.size() && !unused.empty(); ++i) {
+    if (tokens[i].in_system_header && !tokens.is(i + 1, "(")) continue;
+    if (unused.contains(tokens[i].text) && !definitions.contains(i)) unused.erase(tokens[i].text);
+  }
+  for (const auto& [name, function] : unused) {
+    if (function.end > tokens.size()) continue;
+    mark(spaces, function.open, function.end, Space::nowhere);
+    tokens.erase(function.open, function.end);
+    tokens.replace(function.open, ";");
+  }
 }
 
 // `asm("..." : "=r"(a) : "r"(b) : "memory")` becomes `ptx("...", ptx_out(a), ptx_in(b))`.
@@ -172,6 +205,7 @@ class ShiftFinder {
 
 std::vector<Space> rewrite_device_code(Tokens& tokens) {
   Spaces spaces = find_spaces(tokens);
+  drop_unused_templates(tokens, spaces);
   ShiftFinder shifts;
   for (Index i = 0; i < tokens.size(); ++i) {
     if (spaces[i] != Space::device && spaces[i] != Space::both) continue;

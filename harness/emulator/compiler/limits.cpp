@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
@@ -34,6 +35,16 @@ constexpr auto libraries = std::to_array<std::pair<std::string_view, const char*
     {"cuda_fp6", "6-bit floating point"},
 });
 
+// By how the names that they declare start.
+constexpr auto optional_headers = std::to_array<std::pair<std::string_view, const char*>>({
+    {"cublas", "cublas_v2.h"},
+    {"cudnn", "cudnn.h"},
+    {"cufft", "cufft.h"},
+    {"curand", "curand.h"},
+    {"cusolver", "cusolverDn.h"},
+    {"cusparse", "cusparse.h"},
+});
+
 // The text between `before` and the next `after`; empty if either is missing.
 std::string_view between(std::string_view text, std::string_view before, std::string_view after) {
   const std::size_t begin = text.find(before);
@@ -52,10 +63,9 @@ std::string place_of(std::string_view line) {
 bool declares(const fs::path& header, const std::string& call) {
   std::ifstream file(header);
   for (std::string line; std::getline(file, line);) {
-    const std::size_t start = line.find_first_not_of(' ');
-    if (start != npos && line[start] != '*' && line[start] != '/' && line.find(call) != npos) {
-      return true;
-    }
+    const std::size_t at = line.find(call);
+    const std::size_t specifier = std::min(line.find("__device"), line.find("_DECL__"));
+    if (at != npos && std::min(specifier, line.find("__host__")) < at) return true;
   }
   return false;
 }
@@ -96,10 +106,22 @@ void check_missing_header(std::string_view header, const std::string& place) {
   }
 }
 
-// nvcc accepts a member named as the template that it uses, and a jump past an initialiser.
+// Where a library's header is not installed, an empty one from prelude/absent stands in for it.
+void check_absent_library(std::string_view name, const std::string& place,
+                          const fs::path& toolkit_headers) {
+  std::string lowered(name);
+  std::ranges::transform(name, lowered.begin(), [](unsigned char c) { return std::tolower(c); });
+  for (const auto& [start, header] : optional_headers) {
+    if (lowered.starts_with(start) && !fs::exists(toolkit_headers / header)) {
+      throw NotEmulated(place, fmt::format("{}, whose <{}> is not installed,", name, header));
+    }
+  }
+}
+
+// nvcc accepts a member named as the template that it uses, and `S::` on a member inside S.
 bool is_forgiven_error(std::string_view line) {
   return line.ends_with("[-fpermissive]") && line.find(": warning: ") != npos &&
-         line.find("changes meaning") == npos && line.find(": jump to ") == npos;
+         line.find("changes meaning") == npos && line.find("extra qualification") == npos;
 }
 
 std::string_view undeclared_name(std::string_view line) {
@@ -143,6 +165,7 @@ void check_diagnostics(const std::string& diagnostics, const fs::path& toolkit_h
     const bool is_toolkits = is_in_toolkit(place_of(line)) && !entry.empty();
     const std::string place = is_toolkits ? entry : place_of(line);
     check_missing_header(between(line, "fatal error: ", ": No such file"), place);
+    check_absent_library(between(line, "error: '", "'"), place, toolkit_headers);
     std::string_view name = undeclared_name(line);
     if (!name.empty() &&
         ((is_toolkits && name.starts_with("__")) || is_device_function(name, toolkit_headers))) {

@@ -142,10 +142,11 @@ std::string pointer_type(const Tokens& tokens, Index open) {
 
 // As with nvcc, calling a kernel on the host launches it. Its body becomes a lambda that holds the
 // arguments, so overloads, deduction, conversions and function pointers all work as in C++.
-void rewrite_kernel(Tokens& tokens, Index marker, bool tells_type) {
+void rewrite_kernel(Tokens& tokens, Index marker, const std::vector<Space>& spaces,
+                    bool tells_type) {
   tokens.erase(marker, marker + 1);
   const Index open = find_outside_brackets(tokens, marker, "{;");
-  if (!tokens.is(open, "{")) return;
+  if (!tokens.is(open, "{") || spaces[open] == Space::nowhere) return;
   if (const std::string type = tells_type ? pointer_type(tokens, open) : ""; !type.empty()) {
     tokens.insert_after(open, " ::kj::emulator::tell_type(static_cast<" + type + ">(nullptr));");
   }
@@ -240,7 +241,7 @@ std::string rewrite(std::string_view preprocessed) {
     if (word == "<") {
       if (is_triple(tokens, i, "<") && !tokens.is(i - 1, "operator")) rewrite_launch(tokens, i);
     } else if (word == "__global__") {
-      rewrite_kernel(tokens, i, tells_types && !tokens[i].in_system_header);
+      rewrite_kernel(tokens, i, spaces, tells_types && !tokens[i].in_system_header);
     } else if (word == "__shared__") {
       rewrite_shared(tokens, i, spaces[i] != Space::host && can_be_local(tokens, i), externals);
     } else if (word == "__host__") {

@@ -75,15 +75,20 @@ Words compile_flags(const Request& request) {
                "-ffile-prefix-map=" + request.headers + "=/cuda-toolkit"} +
          instrumentation(request.sanitizer) + request.compile_flags + arithmetic_flags() +
          // check_diagnostics takes back what nvcc would not permit.
-         Words{"-fpermissive", "-Wno-unknown-pragmas", "-Wno-volatile", "-Wno-maybe-uninitialized"};
+         Words{"-fpermissive", "-Wno-narrowing", "-Wno-unknown-pragmas", "-Wno-volatile",
+               "-Wno-maybe-uninitialized"};
 }
 
 Words preprocess_flags(const Request& request) {
   // Moving /usr/include forward would break the standard library's #include_next.
   const bool is_system = std::filesystem::path(request.headers) == "/usr/include";
   return Words{"-isystem", emulator_folder() / "prelude"} + compile_flags(request) +
-         Words{is_system ? "-idirafter" : "-isystem", request.headers, "-isystem",
-               request.headers + "/cccl"};
+         Words{is_system ? "-idirafter" : "-isystem",
+               request.headers,
+               "-isystem",
+               request.headers + "/cccl",
+               "-idirafter",
+               emulator_folder() / "prelude/absent"};
 }
 
 void translate(const Request& request, const std::string& source, const std::string& unit,
