@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/backends/gpu/emulated_pytorch.hpp"
 #include "model/tensors/sectors.hpp"
 
 namespace kj {
@@ -48,7 +49,8 @@ Result ResultSubject::blank_result() const {
           .ranks = settings.ranks,
           .cache = settings.cache,
           .role = solution.role,
-          .can_fail_run = solution.role != Role::peer || solution.is_named};
+          .can_fail_run = solution.role != Role::peer || solution.is_named,
+          .notes = device::emulation_notes(solution)};
 }
 
 Result* Results::find(const ResultSubject& subject) {

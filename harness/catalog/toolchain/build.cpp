@@ -11,6 +11,7 @@
 #include "catalog/toolchain/compile.hpp"
 #include "catalog/toolchain/compile_cache.hpp"
 #include "catalog/toolchain/cuda_build.hpp"
+#include "catalog/toolchain/torch_extension.hpp"
 
 namespace kj {
 namespace {
@@ -39,6 +40,7 @@ void compile_native(Solution& solution, const BuildOptions& options) {
 }
 
 void make_loadable(Solution& solution, const BuildOptions& options) {
+  if (is_torch_extension(solution)) hand_to_python(solution, options);
   switch (solution.language) {
     case Language::c:
     case Language::cpp: compile_native(solution, options); return;

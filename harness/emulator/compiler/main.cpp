@@ -18,7 +18,9 @@ constexpr int usage_status = 2;
 constexpr int not_emulated_status = 77;
 constexpr const char* usage =
     "usage: kjudge-emulate-cuda [--sanitize=address|thread] [--depfile=FILE] [--relocatable] "
-    "[--compiler=G++] [--headers=CUDA_INCLUDE_DIR] SOURCE.cu... -o OUTPUT.so [G++ OPTIONS...]";
+    "[--compiler=G++] [--headers=CUDA_INCLUDE_DIR] [--prelude=HEADER] SOURCE.cu... -o OUTPUT.so "
+    "[G++ OPTIONS...]\n"
+    "       kjudge-emulate-cuda --precompile --prelude=HEADER -o HEADER.gch [OPTIONS...]";
 
 std::string usual_headers() {
   const char* home = std::getenv("CUDA_HOME");
@@ -44,6 +46,10 @@ Request parse(const Words& words) {
       request.compiler = word.substr(word.find('=') + 1);
     } else if (word.starts_with("--headers=")) {
       request.headers = word.substr(word.find('=') + 1);
+    } else if (word.starts_with("--prelude=")) {
+      request.prelude = word.substr(word.find('=') + 1);
+    } else if (word == "--precompile") {
+      request.precompiles = true;
     } else if (word == "--relocatable") {
       request.is_relocatable = true;
     } else if (word.starts_with("--sanitize") || word == "--help") {
@@ -60,8 +66,29 @@ Request parse(const Words& words) {
       request.compile_flags.push_back(word);
     }
   }
-  if (request.sources.empty() || request.output.empty()) throw std::invalid_argument(usage);
+  if (request.sources.empty() != request.precompiles || request.output.empty())
+    throw std::invalid_argument(usage);
   return request;
+}
+
+// g++ takes HEADER.gch for HEADER in any later build that has the same options and
+// -fpch-preprocess.
+void precompile(const Request& request) {
+  run_compiler(
+      request,
+      preprocess_flags(request) + Words{"-x", "c++-header", request.prelude, "-o", request.output},
+      ScratchFolder(request.output));
+}
+
+// The runtime, and the stand-ins for NVIDIA's libraries.
+Words shared_libraries() {
+  Words found;
+  for (const fs::path& file : fs::directory_iterator(emulator_folder())) {
+    if (file.extension() == ".so" && file.filename().string().starts_with("libkjudge_"))
+      found.push_back(file);
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 void build(const Request& request) {
@@ -84,10 +111,6 @@ void build(const Request& request) {
           ? Words{"-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset", home / "libkjudge_hooks.a"}
           : instrumentation(request.sanitizer);
   libraries.emplace_back("-Wl,--as-needed");
-  for (const char* name :
-       {"libkjudge_cublas.so", "libkjudge_cufft.so", "libkjudge_nccl.so", "libkjudge_cudart.so"}) {
-    if (fs::exists(home / name)) libraries.push_back(home / name);
-  }
   const fs::path runtime =
       request.is_relocatable
           ? "$ORIGIN" / fs::relative(home, fs::absolute(request.output).parent_path())
@@ -96,7 +119,7 @@ void build(const Request& request) {
                Words{"-shared", "-o", request.output, "-Wl,--no-undefined,-z,nodelete",
                      "-Wl,--wrap=__assert_fail,--wrap=__ubsan_handle_type_mismatch_v1", "-Xlinker",
                      "-rpath=" + runtime.string()} +
-                   objects + request.link_flags + libraries,
+                   objects + request.link_flags + libraries + shared_libraries(),
                scratch);
 }
 
@@ -105,7 +128,8 @@ void build(const Request& request) {
 int main(int count, char** words) {
   try {
     setenv("LC_ALL", "C", 1);  // The diagnostics are read.
-    build(parse(Words(words + 1, words + count)));
+    const Request request = parse(Words(words + 1, words + count));
+    (request.precompiles ? precompile : build)(request);
     return 0;
   } catch (const NotEmulated& reason) {
     std::fprintf(stderr, "%s\n", reason.what());

@@ -16,6 +16,7 @@ struct Request {
   std::string prelude = "emulated/prelude.hpp";  ///< Included ahead of each source.
   std::string sanitizer, depfile, output;
   Words sources, compile_flags, link_flags;
+  bool precompiles = false;     ///< The output is the prelude, precompiled.
   bool is_relocatable = false;  ///< The output will move together with the emulator.
 };
 

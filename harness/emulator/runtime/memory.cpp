@@ -125,6 +125,11 @@ bool register_symbol(const volatile void* address, std::size_t bytes, bool per_d
   return true;
 }
 
+void release_cached(void* pointer) {
+  if (pointer != nullptr)
+    api_call("a tensor's release", [&] { remove_allocation(allocation_to_free(pointer, false)); });
+}
+
 void release_device_memory(int device) {
   for (auto next = allocations().begin(); next != allocations().end();) {
     const Allocation& allocation = next++->second;

@@ -1,5 +1,6 @@
 #include "emulator/runtime/places.hpp"
 
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <fmt/format.h>
 #include <link.h>
@@ -15,10 +16,20 @@ bool is_plumbing(std::string_view file) {
   for (const char* part :
        {"/prelude/", "emulator/runtime/", "emulator/hooks/", "emulator/libraries/", "emulator/ptx/",
         "emulator/torch/", "/usr/include/", "/libsanitizer/", "/sysdeps/", "/include/cuda_",
-        "/cuda-toolkit/"}) {
+        "/cuda-toolkit/", "/include/ATen/", "/include/c10/", "/include/torch/"}) {
     if (file.find(part) != std::string_view::npos) return true;
   }
   return false;
+}
+
+// An interpreter may have debug information, and its lines are no solution's.
+bool is_in_python(std::uintptr_t pc) {
+  Dl_info object{};
+  if (dladdr(reinterpret_cast<const void*>(pc), &object) == 0) return false;
+  std::string_view name = object.dli_fname;
+  name.remove_prefix(name.rfind('/') + 1);
+  return name.starts_with("python") || name.starts_with("libpython") ||
+         name.starts_with("libffi") || name.starts_with("_ctypes.");
 }
 
 unsigned long long libraries_loaded() {
@@ -38,10 +49,11 @@ struct Search {
 
 void ignore_error(void* /*data*/, const char* /*message*/, int /*number*/) {}
 
-int visit_frame(void* data, std::uintptr_t /*pc*/, const char* file, int line,
+int visit_frame(void* data, std::uintptr_t pc, const char* file, int line,
                 const char* /*function*/) {
   Search& search = *static_cast<Search*>(data);
-  if (file == nullptr || is_plumbing(file) || search.frames_to_skip-- > 0) return 0;
+  if (file == nullptr || is_plumbing(file) || is_in_python(pc) || search.frames_to_skip-- > 0)
+    return 0;
   search.found = {file, line};
   return 1;
 }

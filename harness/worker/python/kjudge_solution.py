@@ -15,6 +15,8 @@ from kjudge_arrays import Arrays, arrays_named, contiguous
 from kjudge_compile import compiled
 from kjudge_cuda import CudaArrays
 from kjudge_definition import Definition
+from kjudge_emulation import emulate_cuda
+from kjudge_extension_file import import_extension
 from kjudge_imports import prepare_imports
 from kjudge_library import call_by_name, seed_libraries, several
 
@@ -54,7 +56,11 @@ def _in_place_outputs(call: Call) -> set[int]:
 
 class Solution:
     def __init__(self, path: Path) -> None:
-        self.module = import_file(path)
+        if "KJUDGE_TORCH_SETUP" in os.environ:
+            emulate_cuda()
+        is_extension = "KJUDGE_EXTENSION_SOURCES" in os.environ
+        self.module = import_extension() if is_extension else import_file(path)
+        self.device = getattr(self.module, "DEVICE", os.environ.get("KJUDGE_DEVICE", "cpu"))
         function = getattr(self.module, "solution", None)
         role = os.environ.get("KJUDGE_AS_REFERENCE")  # The file is a problem.
         self.returns_views = bool(role)
@@ -71,7 +77,7 @@ class Solution:
         default = "numpy" if imports_numpy_alone else "torch"
         self.arrays: Arrays = (
             CudaArrays(getattr(self.module, "ARRAYS", "torch"))
-            if getattr(self.module, "DEVICE", "cpu") == "cuda"
+            if self.device == "cuda"
             else arrays_named(getattr(self.module, "ARRAYS", default))
         )
         self.takes_out = "out" in self._parameters and not self.returns_views

@@ -19,6 +19,13 @@ from kjudge_abi import RefusalError, Status
 from kjudge_caches import forget_shapes, keep_compiling, use_compile_cache
 from kjudge_solution import Case, Solution
 
+_WANTS_CUDA = (
+    "Torch not compiled with CUDA",
+    "Found no NVIDIA driver",
+    "CUDA_HOME environment variable is not set",
+    "0 active drivers",
+)
+
 
 def _traceback(error: BaseException) -> str:
     """The error's own line first, since only the start of a long message is kept."""
@@ -51,6 +58,8 @@ def _classify(error: BaseException, is_loading: bool) -> tuple[Status, str]:
         return Status.SKIPPED, f"{sys.executable} has no package {error.name} ({advice})"
     if is_loading and isinstance(error, SyntaxError):
         return Status.NOT_A_SOLUTION, _traceback(error)
+    if "KJUDGE_DEVICE" not in os.environ and any(text in str(error) for text in _WANTS_CUDA):
+        return Status.SKIPPED, f'it uses CUDA, so it must say DEVICE = "cuda" ({error})'
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return Status.OUT_OF_MEMORY, _traceback(error)
     return Status.ERROR, _traceback(error)
@@ -96,7 +105,7 @@ class Worker:
         self._message = (message, message_size)
         try:
             self._solution = Solution(Path(os.fsdecode(path)))
-            wanted = getattr(self._solution.module, "DEVICE", "cpu")
+            wanted = self._solution.device
             if wanted not in ("cpu", "cuda"):
                 raise RefusalError(
                     Status.NOT_A_SOLUTION, f'DEVICE must be "cpu" or "cuda", not {wanted!r}'

@@ -136,6 +136,10 @@ class LibraryCall {
   State* state_;
 };
 
+/// Frees device memory as a caching allocator does, which neither waits for a stream nor is work on
+/// one.
+void release_cached(void* pointer);
+
 /// For the stand-ins for libraries: says why a call is about to return an error.
 void explain_refusal(const char* why);
 void report_not_emulated(const char* what);

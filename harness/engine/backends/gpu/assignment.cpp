@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -10,6 +11,8 @@
 #include "catalog/problems/problems.hpp"
 #include "catalog/toolchain/gpus.hpp"
 #include "catalog/toolchain/toolkit.hpp"
+#include "catalog/toolchain/torch_extension.hpp"
+#include "engine/backends/gpu/emulated_pytorch.hpp"
 #include "engine/process/loading.hpp"
 #include "kjudge/devices.hpp"
 #include "worker/gpu/layout.hpp"
@@ -37,10 +40,20 @@ bool answers_cuda(const Solution& solution, const Problem& problem, const Settin
   }
 }
 
+// CUDA source for load_inline or load, or a Triton kernel.
+bool has_gpu_kernels(const std::string& python) {
+  static const RE2 mark(R"((?m)^[^#\n]*(\bcuda_sources\s*=|\.cu["']|__global__|@triton\.jit))",
+                        RE2::Latin1);
+  return RE2::PartialMatch(python, mark);
+}
+
 // An interpreter takes seconds to start, so a plain `DEVICE = "..."` is read instead.
 bool python_wants_cuda(const Solution& solution, const Problem& problem, const Settings& settings) {
+  if (solution.environment.contains(extension_sources_variable)) return true;
   const std::string source = read_file(solution.loadable);
-  if (!has(source, "DEVICE")) return false;
+  static const RE2 mention(R"(\bDEVICE\b)", RE2::Latin1);
+  if (!RE2::PartialMatch(source, mention))
+    return !solution.environment.contains(reference_variable) && has_gpu_kernels(source);
   for (const std::string& line : split(source, '\n')) {
     if (line == R"(DEVICE = "cuda")") return true;
     if (line == R"(DEVICE = "cpu")") return false;
@@ -48,9 +61,15 @@ bool python_wants_cuda(const Solution& solution, const Problem& problem, const S
   return answers_cuda(solution, problem, settings);
 }
 
-Device find_device(const Solution& solution, const Problem& problem, const Settings& settings) {
-  if (solution.language == Language::python)
-    return python_wants_cuda(solution, problem, settings) ? Device::cuda : Device::cpu;
+Device find_device(const Solution& solution, const Problem& problem, const Choice& choice,
+                   const Settings& settings) {
+  if (solution.language == Language::python) {
+    if (!python_wants_cuda(solution, problem, settings)) return Device::cpu;
+    // A shipped peer is there for its time, and would cost every run a start of PyTorch.
+    const bool is_wanted = solution.is_named || !is_built_in(solution);
+    return is_wanted && !problem.distribution && choice.emulates() ? Device::cuda_emulated
+                                                                   : Device::cuda;
+  }
   if (is_built_in(solution) || solution.device == Device::cuda_emulated) return solution.device;
   const std::string object = read_file(solution.loadable);
   if (solution.language == Language::shared_object && has(object, "libkjudge_cudart.so"))
@@ -164,15 +183,18 @@ void set_up_emulator(Solution& solution, const std::string& sanitizer) {
 void assign(Solution& solution, const Problem& problem, const BuildOptions& options,
             const Settings& settings) {
   if (solution.unusable) return;
-  solution.device = find_device(solution, problem, settings);
+  solution.device = find_device(solution, problem, options.cuda, settings);
   if (solution.device == Device::cpu) return;
   solution.has_device_tensors = true;
   solution.environment[layout_variable] = layout_of(problem);
+  const bool is_python = solution.language == Language::python;
+  if (is_python) solution.environment["KJUDGE_DEVICE"] = "cuda";
   try {
     if (solution.device == Device::cuda) {
       set_up_gpu(solution, options);
     } else {
       set_up_emulator(solution, options.cuda.sanitizer);
+      if (is_python) set_up_emulated_pytorch(solution, options);
     }
   } catch (Failure& failure) {
     failure.at_load = true;

@@ -109,7 +109,9 @@ class EmulatorBackend final : public GpuBackend {
     const double most = is_in_passing          ? work_in_passing
                         : suite == Suite::full ? work_in_full_suite
                                                : work_when_named;
-    if (!task.file.empty() || task.work() <= most) return std::nullopt;
+    const bool is_owed =
+        solution.is_named && (task.kind == CaseKind::edge || task.kind == CaseKind::random);
+    if (is_owed || !task.file.empty() || task.work() <= most) return std::nullopt;
     return Failure{
         Verdict::skipped,
         fmt::format("too large to emulate{}",
