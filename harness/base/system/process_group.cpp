@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <thread>
 
 #include "base/system/cpu_clock.hpp"
 #include "base/system/files.hpp"
@@ -30,11 +31,31 @@ Words stat_after_name(pid_t process, pid_t thread) {
   return name_end == std::string::npos ? Words{} : split(stat.substr(name_end + 2), ' ');
 }
 
+// How many processes and threads the machine has ever started. 0 where that is not kept up to date,
+// as under gVisor.
+std::int64_t count_of_forks() {
+  const auto read = [] {
+    return std::atoll(field(read_if_present("/proc/stat"), "processes").c_str());
+  };
+  static const bool is_live = [&] {
+    const std::int64_t before = read();
+    std::thread([] {}).join();
+    return read() > before;
+  }();
+  return is_live ? read() : 0;
+}
+
 }  // namespace
 
 std::vector<pid_t> group_members(pid_t group) {
+  // This is asked after every request, and a walk of /proc can take longer than the request. A
+  // session's leader that was alone is alone until something is forked.
+  thread_local std::pair<pid_t, std::int64_t> last_alone;
+  const std::pair now(group, count_of_forks());
+  if (now == last_alone && now.second > 0 && getsid(group) == group) return {group};
   std::vector<pid_t> members = numbered_entries("/proc");
   std::erase_if(members, [group](pid_t process) { return getpgid(process) != group; });
+  if (members == std::vector{group}) last_alone = now;
   return members;
 }
 

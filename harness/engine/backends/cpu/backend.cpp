@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/system/machine.hpp"
+#include "base/system/memory_map.hpp"
 
 namespace kj {
 namespace {
@@ -14,19 +15,6 @@ constexpr double least_cpu_sample_s = 300e-6;
 // Repeats need no new content, and in a shorter sample the first, cooler calls would show.
 constexpr double repeating_sample_s = 12e-3;
 constexpr std::int64_t cold_batch_bytes = 256 << 20;
-
-// Every range at which the process has the inputs mapped, aliases of its own making included.
-std::vector<std::pair<std::uint64_t, std::uint64_t>> input_ranges(pid_t process) {
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
-  for (const std::string& line :
-       split(read_if_present(fmt::format("/proc/{}/maps", process)), '\n')) {
-    if (line.find(inputs_name) == std::string::npos) continue;
-    char* dash = nullptr;
-    const std::uint64_t first = std::strtoull(line.c_str(), &dash, 16);
-    ranges.emplace_back(first, std::strtoull(dash + 1, nullptr, 16));
-  }
-  return ranges;
-}
 
 bool read_remote(pid_t process, std::uint64_t address, std::byte* to, std::size_t size) {
   while (size > 0) {
@@ -74,7 +62,7 @@ class CpuBinding final : public WorkerBinding {
     const std::span<const std::uint64_t> addresses = returned_addresses(calls);
     const std::size_t count = outputs_.specs().size();
     if (std::ranges::all_of(addresses, [](std::uint64_t address) { return address == 0; })) return;
-    const auto inputs = input_ranges(worker_->id());
+    MemoryMap mapped(worker_->id());
     for (int slot = 0; slot < calls; ++slot) {
       for (std::size_t i = 0; i < count; ++i) {
         const std::uint64_t address = addresses[slot * count + i];
@@ -82,9 +70,8 @@ class CpuBinding final : public WorkerBinding {
         if (address == 0 || size == 0 ||
             address == output_base_ + outputs_.windows()[i].slots[slot])
           continue;
-        if (std::ranges::any_of(inputs, [&](const auto& range) {
-              return address < range.second && address + size > range.first;
-            })) {
+        // By name, since it may have made aliases of its own.
+        if (mapped.touches(address, size, inputs_name)) {
           throw Failure{Verdict::violation,
                         fmt::format("output {} is a view of an input, where it must be a copy", i)};
         }
