@@ -24,21 +24,6 @@ std::vector<char*> pointers_to(Words& words) {
   return pointers;
 }
 
-Words environment_for(const Launch& launch) {
-  Words entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name(*entry, std::strcspn(*entry, "="));
-    const bool is_inherited =
-        launch.inherits == Inherits::everything ||
-        (launch.inherits == Inherits::no_credentials && !is_credential(name, *entry));
-    if ((is_inherited || is_passed_on(name)) && !launch.environment.contains(name))
-      entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : launch.environment)
-    entries.push_back(fmt::format("{}={}", name, value));
-  return entries;
-}
-
 pid_t spawn(const Launch& launch, int output) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -78,6 +63,21 @@ pid_t spawn(const Launch& launch, int output) {
 
 }  // namespace
 
+Words environment_for(const Launch& launch) {
+  Words entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    const bool is_inherited =
+        launch.inherits == Inherits::everything ||
+        (launch.inherits == Inherits::no_credentials && !is_credential(name, *entry));
+    if ((is_inherited || is_passed_on(name)) && !launch.environment.contains(name))
+      entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : launch.environment)
+    entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
 std::string Ending::text() const {
   if (signal == 0) return fmt::format("exited with status {}", status);
   const char* name = sigabbrev_np(signal);
@@ -85,7 +85,7 @@ std::string Ending::text() const {
   return fmt::format("was killed by SIG{} ({})", name, sigdescr_np(signal));
 }
 
-Process::Process(const Launch& launch) {
+Process::Process(const Launch& launch, const Shortcut& shortcut) {
   start_reaper();
   std::signal(SIGCHLD, SIG_DFL);  // If it was inherited as ignored, children would vanish unseen.
   std::array<int, 2> ends{};
@@ -93,14 +93,16 @@ Process::Process(const Launch& launch) {
   output_ = Descriptor(ends[0]);
   const Descriptor writing_end(ends[1]);
   fcntl(output_.get(), F_SETFL, O_NONBLOCK);
-  id_ = spawn(launch, writing_end.get());
+  if (shortcut) id_ = shortcut(writing_end.get());
+  if (id_ == 0) id_ = spawn(launch, writing_end.get());
   kill_when_judge_ends(id_);
 }
 
 Process::~Process() {
   signal_group(SIGKILL);
   forget_group(id_);
-  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  // With any orphans of the group that came to this process while it was a subreaper.
+  while (waitpid(-id_, nullptr, 0) > 0 || errno == EINTR) {
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -30,6 +31,9 @@ struct Launch {
   Inherits inherits = Inherits::no_credentials;
 };
 
+/// The whole of it, as NAME=VALUE.
+Words environment_for(const Launch& launch);
+
 struct Ending {
   int status = 0;
   int signal = 0;
@@ -41,8 +45,12 @@ struct Ending {
 
 class Process {
  public:
+  /// Another way to get the child, which must lead a session and print to the given descriptor. It
+  /// returns 0 to have the child started in the usual way after all.
+  using Shortcut = std::function<pid_t(int output)>;
+
   /// Standard input is empty; standard output and error share the pipe `output()`.
-  explicit Process(const Launch& launch);
+  explicit Process(const Launch& launch, const Shortcut& shortcut = nullptr);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

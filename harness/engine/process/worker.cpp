@@ -19,6 +19,7 @@
 #include "base/system/shortage.hpp"
 #include "catalog/sandbox/grants.hpp"
 #include "engine/process/contention.hpp"
+#include "engine/process/fork_servers.hpp"
 
 namespace kj {
 namespace {
@@ -67,7 +68,9 @@ Worker::Worker(Launch launch, const Solution& solution, const Settings& settings
   if (solution.is_exclusive) gpu_use_.emplace([this] { process_.reset(); });
   if (settings.sandbox)
     launch = sandboxed_.emplace(for_worker(*settings.sandbox, solution)).confine(launch);
-  process_.emplace(launch);
+  process_.emplace(launch, [&](int output) {
+    return ForkServers::fork_worker(launch, solution, settings.used_cpus(), output);
+  });
 }
 
 Worker::Answer Worker::ask(Request request, TimeLimit limit, std::span<const int> files,
