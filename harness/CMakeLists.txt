@@ -57,6 +57,12 @@ endif()
 add_subdirectory(worker)
 add_dependencies(kjudge kjudge_layers kjudge-rank kjudge_mpi kjudge-worker kjudge-confine kjudge_probe kjudge_stamp)
 
+# The Python package. The wheel has it at its top as well.
+file(GLOB package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/app/python" app/python/kjudge/*.py app/python/kjudge/py.typed)
+foreach(file IN LISTS package)
+  configure_file("app/python/${file}" "${KJUDGE_LIB_DIR}/api/${file}" COPYONLY)
+endforeach()
+
 file(GLOB templates CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/templates/*/*")
 foreach(template IN LISTS templates)
   configure_file("${PROJECT_SOURCE_DIR}/${template}" "${KJUDGE_SHARE_DIR}/${template}" COPYONLY)

@@ -20,6 +20,15 @@ use_wheel() {
   kjudge check own
   rm kjudge.json
 
+  python - <<'TEXT'
+import pathlib, kjudge
+assert pathlib.Path(kjudge.__file__).with_name("py.typed").exists()
+with kjudge.Judge("argmin", filter="^small") as judge:
+    assert judge.check("mine.cpp").passed
+    result = judge.check(source="def solution(:", language="python")
+    assert (result.verdict, result.kind) == ("fail", "compile_error"), result
+TEXT
+
   # It takes its own interpreter, which here has no NumPy, and says so.
   (kjudge check argmin --solution numpy_argmin || true) | grep -F "$PWD/venv/bin/python"
 

@@ -95,7 +95,8 @@ std::map<const Solution*, Outcome> check_case(const Task& task, const Solutions&
     const std::unique_ptr<Executor> executor = backend.open({task, calls, Alignment::tight}, pool);
     Solutions running = solutions;
     for (auto fill = fills.begin(); fill != fills.end() && !running.empty(); ++fill) {
-      executor->load({check_label(*fill), calls, true, *fill});
+      executor->load(
+          {.label = check_label(*fill), .calls = calls, .fill = *fill, .may_be_kept = true});
       for (const Solution* solution : running)
         check_fill(*executor, calls, *fill, *solution, outcomes[solution]);
       std::erase_if(running, [&](const Solution* solution) {

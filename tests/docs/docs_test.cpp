@@ -75,9 +75,16 @@ Words pages_with_commands() {
 
 class Manual : public testing::TestWithParam<std::string> {};
 
+std::string python_command() { return shell_word(find_python("").value_or("").string()); }
+
+bool has_part_or_pytest(const std::string& name) {
+  if (name != "pytest") return has_part(name);
+  return is_required(name) || shell(python_command() + " -c 'import pytest'").status == 0;
+}
+
 Ran run_page(const std::string& page) {
-  return shell("python() { " + shell_word(find_python("").value_or("").string()) + " \"$@\"; }\n" +
-               page_prelude + script_of(read(source(page)), has_part));
+  return shell("python() { " + python_command() + " \"$@\"; }\n" + page_prelude +
+               script_of(read(source(page)), has_part_or_pytest));
 }
 
 TEST_P(Manual, ItsCommandsWork) {

@@ -1,4 +1,6 @@
 // `check` and `run`, which differ only in whether what passed is timed.
+#include "app/cli/judge.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,9 +13,11 @@
 #include "app/judging/preloader.hpp"
 #include "app/judging/problem_run.hpp"
 #include "app/judging/tour.hpp"
+#include "base/system/credentials.hpp"
 #include "base/system/interrupt.hpp"
 #include "base/system/reaper.hpp"
 #include "catalog/problems/solutions.hpp"
+#include "engine/process/fork_servers.hpp"
 #include "report/rendering/tone.hpp"
 #include "report/views/terminal.hpp"
 
@@ -61,13 +65,20 @@ void require_times_of_named(const std::vector<ProblemPlan>& plans, Report& repor
   }
 }
 
-ExitStatus judge(const Arguments& arguments, bool timed) {
+}  // namespace
+
+Judgement judge_solutions(const Arguments& arguments, bool timed,
+                          const std::optional<Serving>& serving) {
   Job job = parse_job(arguments, arguments.positional());
   job.timed = timed;
   if (arguments.has("max-work") && !job.selection.max_work)
     throw UsageError("--max-work needs --counters");
   start_reaper();
   Report report = start_report(job);
+  if (serving) {
+    report.command = shell_command(serving->command);
+    job.self_test = serving->self_test;
+  }
   std::vector<ProblemPlan> plans = make_plans(job.selection, job.settings.seed);
   const bool is_touring = timed && is_tour(job.selection);
   if (is_touring) {
@@ -83,7 +94,8 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
 
   std::FILE* screen = outputs.screen();
   const TerminalStyle style{wants_color(screen), arguments.has("verbose")};
-  Progress progress(wants_color(stderr) && !job.settings.show_output);
+  Progress progress =
+      serving ? Progress::silent() : Progress(wants_color(stderr) && !job.settings.show_output);
   print(render_heading(report, style), screen);
   Preloader preloader(job, plans);
   std::size_t shown = 0;
@@ -106,7 +118,17 @@ ExitStatus judge(const Arguments& arguments, bool timed) {
   show_new_results();
   print(render_ending(report, style), screen);
   outputs.deliver(report);
-  return exit_status(report, error);
+  return {std::move(plans), std::move(report), error};
+}
+
+namespace {
+
+ExitStatus judge(const Arguments& arguments, bool timed) {
+  // Forks share one layout of memory, and a time should not rest on that.
+  std::optional<ForkServers> servers;
+  if (!timed) servers.emplace();
+  const Judgement judgement = judge_solutions(arguments, timed);
+  return exit_status(judgement.report, judgement.error);
 }
 
 Options checking_options() {

@@ -16,6 +16,12 @@
 namespace kj {
 namespace {
 
+// Solutions often share a command.
+auto& finished_commands() {
+  static std::map<std::pair<std::string, fs::path>, Finished> by_command_and_folder;
+  return by_command_and_folder;
+}
+
 void compile_native(Solution& solution, const BuildOptions& options) {
   const bool is_c = solution.language == Language::c;
   const Words compiler = find_compiler(solution.language);
@@ -82,8 +88,7 @@ void run_build_command(const std::string& command, const fs::path& folder, const
                        std::map<std::string, std::string> variables) {
   constexpr double timeout_s = 3600;
   constexpr std::size_t kept_bytes = 8000;
-  // Solutions often share a command.
-  static std::map<std::pair<std::string, fs::path>, Finished> done;
+  auto& done = finished_commands();
   if (!done.contains({command, folder})) {
     const std::string prefix = variables["KJUDGE_PREFIX"] = include_folder().parent_path();
     std::string& others =
@@ -105,6 +110,8 @@ void run_build_command(const std::string& command, const fs::path& folder, const
                                      : "its build command did not finish within an hour",
                 output};
 }
+
+void forget_build_commands() { finished_commands().clear(); }
 
 void build_solution(Solution& solution, BuildOptions options) {
   if (solution.unusable) return;

@@ -31,5 +31,7 @@ void build_solution(Solution& solution, BuildOptions options);
 /// and `product` exists.
 void run_build_command(const std::string& command, const fs::path& folder, const fs::path& product,
                        std::map<std::string, std::string> variables = {});
+/// After this, each command is run once more.
+void forget_build_commands();
 
 }  // namespace kj

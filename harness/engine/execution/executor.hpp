@@ -24,6 +24,8 @@ struct Content {
   bool check_whole = true;  ///< Else outputs are checked whole only where that is cheap.
   std::string fill{};       ///< If set, replaces that of every input.
   double spot_share = 1;    ///< Of the usual number of spot checks.
+  /// No solution is prepared, so the inputs may move to those of KeptAnswers.
+  bool may_be_kept = false;
 };
 
 /// One solution, prepared for the executor's case.

@@ -5,10 +5,9 @@
 #include "base/system/clock.hpp"
 #include "engine/execution/backend.hpp"
 #include "engine/execution/executor.hpp"
+#include "engine/execution/kept_answers.hpp"
 #include "engine/process/worker_binding.hpp"
-#include "engine/verify/call_check.hpp"
 #include "model/formats/saving.hpp"
-#include "model/tensors/inputs.hpp"
 
 namespace kj {
 namespace {
@@ -18,23 +17,24 @@ constexpr double least_compile_s = 0.5;
 
 class LocalExecutor final : public Executor {
  public:
-  LocalExecutor(const ExecutorPlan& plan, WorkerPool& pool)
-      : plan_(plan),
-        pool_(pool),
-        maker_(plan.task, pool.settings().seed),
-        inputs_(TensorRole::input, plan.task.input_specs(), plan.slots, plan.alignment) {
-    inputs_.poison(plan.slots, maker_.secret("gaps"));
-    if (!plan.task.problem->weights.empty()) maker_.fill(inputs_, 1, "prepare");
-  }
+  LocalExecutor(const ExecutorPlan& plan, WorkerPool& pool) : plan_(plan), pool_(pool) {}
 
   void load(const Content& content) override {
-    checks_.clear();
     content_ = content;
-    maker_.use_fill(content.fill);
-    restore_inputs();
     spots_ = content.check_whole ? every_element
                                  : affordable_spots(plan_.task, content.calls, content.spot_share);
-    for (int slot = 0; slot < content.calls && !checks_one_call(); ++slot) check_of(slot);
+    const auto fill = [this](const std::shared_ptr<CaseData>& data) {
+      data_ = data;
+      data->checks.clear();
+      data->maker.use_fill(content_.fill);
+      restore_inputs();
+      for (int slot = 0; slot < content_.calls && !checks_one_call(); ++slot) check_of(slot);
+    };
+    if (auto kept = KeptAnswers::find_or_make(plan_, pool_.settings().seed, content, fill)) {
+      data_ = std::move(kept);
+    } else {
+      fill(own_data());
+    }
   }
 
   std::unique_ptr<PreparedSolution> enter(const Solution& solution, int worker) override;
@@ -42,23 +42,29 @@ class LocalExecutor final : public Executor {
  private:
   friend class LocalSolution;
 
+  const std::shared_ptr<CaseData>& own_data() {
+    if (!own_data_) own_data_ = std::make_shared<CaseData>(plan_, pool_.settings().seed);
+    return own_data_;
+  }
+
   std::unique_ptr<WorkerBinding> bind(const Solution& solution, int worker) {
+    if (!data_) data_ = own_data();
     const Task& task = plan_.task;
     const std::shared_ptr<Worker> process = pool_.get(*task.problem, solution, worker);
     const bool is_new_case = entered_.insert(process->id()).second;
-    const CallRules rules{task.in_place, task.problem->weights, maker_.random_seed(),
+    const CallRules rules{task.in_place, task.problem->weights, data_->maker.random_seed(),
                           is_new_case && task.is_timed()};
     return backend_for(*task.problem, solution.device)
         .bind(process,
-              {solution, task.item.attrs, inputs_, task.outputs, plan_.slots, plan_.alignment,
+              {solution, task.item.attrs, data_->inputs, task.outputs, plan_.slots, plan_.alignment,
                rules, is_new_case},
               pool_.settings());
   }
 
-  void restore_inputs() { maker_.fill(inputs_, content_.calls, content_.label); }
+  void restore_inputs() { data_->maker.fill(data_->inputs, content_.calls, content_.label); }
 
   [[nodiscard]] Noise secret(const std::string& purpose) const {
-    return maker_.secret(purpose + " " + content_.label);
+    return data_->maker.secret(purpose + " " + content_.label);
   }
 
   // Deriving bounds for each call of a timed batch would take many times as long as the batch.
@@ -75,7 +81,9 @@ class LocalExecutor final : public Executor {
   const CallCheck& check_of(int slot) {
     CallCheck::Plan plan = plan_for(slot);
     if (checks_one_call()) plan.spots = every_element;
-    return checks_.try_emplace(slot, plan_.task, maker_, inputs_.tensors(slot), plan).first->second;
+    return data_->checks
+        .try_emplace(slot, data_->task, data_->maker, data_->inputs.tensors(slot), plan)
+        .first->second;
   }
 
   std::optional<double> compare(const Buffers& outputs, int calls) {
@@ -91,21 +99,20 @@ class LocalExecutor final : public Executor {
   }
 
   void compare_whole(const Buffers& outputs, int calls) const {
-    for (const auto& [slot, check] : checks_) {
+    for (const auto& [slot, check] : data_->checks) {
       if (slot < calls && !check.is_whole())
-        std::ignore =
-            CallCheck(plan_.task, maker_, inputs_.tensors(slot), {.effort = Effort::quick})
-                .compare(outputs, slot);
+        std::ignore = CallCheck(plan_.task, data_->maker, data_->inputs.tensors(slot),
+                                {.effort = Effort::quick})
+                          .compare(outputs, slot);
     }
   }
 
   ExecutorPlan plan_;
   WorkerPool& pool_;
-  InputMaker maker_;
-  Buffers inputs_;
+  std::shared_ptr<CaseData> own_data_;
+  std::shared_ptr<CaseData> data_;  // Its own, or what is kept.
   Content content_;
   std::int64_t spots_ = 0;
-  std::map<int, CallCheck> checks_;  // By slot.
   std::set<pid_t> entered_;
 };
 
@@ -171,7 +178,7 @@ class LocalSolution final : public PreparedSolution {
     const std::string stem = saved_stem(folder, task, solution_.name);
     save_tensors(stem + ".output", binding_->outputs().tensors(0));
     if (!std::ranges::all_of(task.item.inputs, &Input::is_given))
-      save_tensors(stem + ".input", executor_.inputs_.tensors(0));
+      save_tensors(stem + ".input", executor_.data_->inputs.tensors(0));
   }
 
   template <class Comparison>

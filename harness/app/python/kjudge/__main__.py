@@ -3,17 +3,15 @@
 import os
 import signal
 import sys
-from pathlib import Path
+
+from ._program import find_program, program_environment
 
 
 def main() -> None:
     # Python ignores these, and a program that replaces it would too.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    program = Path(__file__).parent / "bin" / "kjudge"
-    os.execve(
-        program, ["kjudge", *sys.argv[1:]], os.environ | {"KJUDGE_OWN_PYTHON": sys.executable}
-    )
+    os.execve(find_program(), ["kjudge", *sys.argv[1:]], program_environment())
 
 
 if __name__ == "__main__":
