@@ -10,7 +10,7 @@ from ._errors import Error
 def find_program() -> Path:
     """A wheel's package holds its prefix. Any other lies in PREFIX/lib/kjudge/api."""
     package = Path(__file__).resolve().parent
-    for prefix in (package, *package.parents[3:4]):
+    for prefix in (package, *list(package.parents)[3:4]):
         if (prefix / "bin/kjudge").is_file():
             return prefix / "bin/kjudge"
     raise Error(
