@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/system/interrupt.hpp"
+#include "engine/scaled_failures.hpp"
 #include "engine/self_test.hpp"
 
 namespace kj {
@@ -25,7 +26,9 @@ void check_fill(Executor& executor, int calls, const std::string& fill, const So
     outcome.error_ratio = std::max(outcome.error_ratio, sample.error_ratio);
     if (is_counted) outcome.counts = sample.counts;
   });
+  if (prepared && prepared->suite_rule) outcome.suite_rule = prepared->suite_rule;
   outcome.finish(prepared.get());
+  if (outcome.failure) outcome.failed_fill = fill;
   if (outcome.failure && outcome.failure->verdict == Verdict::wrong_answer && !fill.empty())
     outcome.failure->cause += fmt::format(" (on inputs from the fill '{}')", fill);
 }
@@ -131,8 +134,10 @@ void check(const CheckPlan& plan, WorkerPool& pool, Results& results) {
       pool.start_together(*task.problem, entered, 0, 0);
       outcomes.merge(check_case(task, entered, pool));
       baseline.see(task, outcomes);
-      for (const auto& [solution, outcome] : outcomes)
+      for (auto& [solution, outcome] : outcomes) {
+        excuse_scaled_failure(task, *solution, pool, outcome);
         results.record({task, *solution, pool.settings()}, outcome);
+      }
     }
   }
   pool.load_ahead(false);

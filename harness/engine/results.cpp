@@ -4,6 +4,7 @@
 
 #include "engine/backends/gpu/emulated_pytorch.hpp"
 #include "model/tensors/sectors.hpp"
+#include "model/types/suite.hpp"
 
 namespace kj {
 namespace {
@@ -37,6 +38,11 @@ void add_time(Result& result, const Task& task, const Timed& timed) {
 }  // namespace
 
 Result ResultSubject::blank_result() const {
+  Words notes = device::emulation_notes(solution);
+  if (SuiteProblem* suite = as_suite(*task.problem)) {
+    if (const std::string changes = suite->changed_sizes(task.item); !changes.empty())
+      notes.push_back("scaled down: " + changes);
+  }
   return {.problem = task.problem->name,
           .solution = solution.name,
           .case_name = task.item.name,
@@ -50,7 +56,7 @@ Result ResultSubject::blank_result() const {
           .cache = settings.cache,
           .role = solution.role,
           .can_fail_run = solution.role != Role::peer || solution.is_named,
-          .notes = device::emulation_notes(solution)};
+          .notes = notes};
 }
 
 Result* Results::find(const ResultSubject& subject) {
@@ -68,6 +74,7 @@ Result& Results::record(const ResultSubject& subject, const Outcome& outcome) {
   const double earlier_compile_s = result.usage ? result.usage->compile_s : 0;
   result.usage = outcome.failure ? std::nullopt : std::optional(outcome.usage);
   if (result.usage) result.usage->compile_s = std::max(result.usage->compile_s, earlier_compile_s);
+  if (outcome.suite_rule) result.suite_rule = outcome.suite_rule;
   result.counters.reset();
   if (outcome.counts && !outcome.failure)
     result.counters = sum_up(*outcome.counts, least_sectors(subject.task));

@@ -170,6 +170,11 @@ std::vector<Task> self_test_tasks(const ProblemPlan& plan) {
   std::vector<Task> tasks;
   std::ranges::copy_if(plan.tasks, std::back_inserter(tasks),
                        [](const Task& task) { return task.kind == CaseKind::benchmark; });
+  if (as_suite(*plan.problem) != nullptr) {
+    std::ranges::sort(tasks, {}, &Task::needed_bytes);
+    tasks.resize(std::min<std::size_t>(tasks.size(), 1));
+    return tasks;
+  }
   const std::vector<Case> benchmarks = plan.problem->benchmarks();
   if (benchmarks.empty() || std::ranges::any_of(tasks, is_small)) return tasks;
   Task first = make_task(*plan.problem, benchmarks[0]);

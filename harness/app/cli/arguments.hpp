@@ -48,6 +48,13 @@ class Arguments {
   /// Every value, split into words as a shell would.
   [[nodiscard]] Words shell_words(const std::string& name) const;
 
+  /// As if the positional argument had been `word`, and the option had been given too.
+  void restate(std::size_t place, const std::string& word, const std::string& option,
+               const std::string& value) {
+    values_[option].push_back(value);
+    positional_.at(place) = word;
+  }
+
  private:
   std::map<std::string, Words> values_;
   Words positional_;

@@ -54,12 +54,13 @@ ExitStatus list(const Arguments& arguments) {
                             {inputs_text(task), Tone::dim}});
     }
     const std::int64_t edge_cases = std::ranges::count(tasks, false, &Task::is_timed);
+    const int has_random = as_suite(problem) == nullptr ? 1 : 0;
     text += fmt::format(
         "{}{}  {}\n  solutions: {}\n  cases: {} at the edges, {} random ({} in the full suite), {} "
         "timed\n{}",
         text.empty() ? "" : "\n", paint(name, Tone::bold, color), printable(problem.summary),
-        join(solutions, ", "), edge_cases, random_case_count(Suite::quick),
-        random_case_count(Suite::full), std::ssize(tasks) - edge_cases,
+        join(solutions, ", "), edge_cases, has_random * random_case_count(Suite::quick),
+        has_random * random_case_count(Suite::full), std::ssize(tasks) - edge_cases,
         terminal_table(table, color));
   }
   print(text);

@@ -42,9 +42,11 @@ ExitStatus execute(Command command, Words words) {
         words, [&](const std::string& word) { return !word.starts_with(command.foreign_prefix); });
     words.insert(foreign.begin(), "--");
   }
-  const Arguments arguments(words, command.options);
-  if (std::ranges::count(command.options, problems_option().name, &Option::name) > 0)
+  Arguments arguments(words, command.options);
+  if (std::ranges::count(command.options, problems_option().name, &Option::name) > 0) {
+    name_problems_at_paths(arguments, command.operands);
     open_catalog(arguments);
+  }
   return command.execute(arguments);
 }
 

@@ -12,6 +12,18 @@ Option problems_option() {
   return {"problems-dir", "DIR", "a problem of your own, or a folder of them; repeatable", true};
 }
 
+void name_problems_at_paths(Arguments& arguments, const std::string& operands) {
+  const bool is_first = operands == "PROBLEM" || operands.starts_with("PROBLEM ");
+  if (arguments.has("git") || (!is_first && !operands.starts_with("[PROBLEM...]"))) return;
+  const Words words = arguments.positional();
+  for (std::size_t i = 0; i < words.size() && (i == 0 || !is_first); ++i) {
+    std::error_code absent;
+    const std::optional<ProblemSource> found = problem_at(fs::canonical(words[i], absent));
+    if (found && (found->suite || !is_plain_name(words[i])))
+      arguments.restate(i, found->name, problems_option().name, words[i]);
+  }
+}
+
 void open_catalog(const Arguments& arguments) {
   if (arguments.has("git")) return;  // Each commit has a project of its own.
   std::error_code gone;

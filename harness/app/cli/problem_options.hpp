@@ -10,6 +10,9 @@ namespace kj {
 
 /// --problems-dir. A command that has it also obeys kjudge.json.
 Option problems_option();
+
+/// Turns each PROBLEM among the `operands` that is a path into its name and a --problems-dir.
+void name_problems_at_paths(Arguments& arguments, const std::string& operands);
 void open_catalog(const Arguments& arguments);
 
 Options scope_options();

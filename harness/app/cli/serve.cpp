@@ -89,7 +89,8 @@ class Session {
   nlohmann::json answer(const Words& words) {
     try {
       if (words.empty() || !options_.contains(words[0])) throw UsageError("a request is malformed");
-      const Arguments arguments({words.begin() + 1, words.end()}, options_.at(words[0]));
+      Arguments arguments({words.begin() + 1, words.end()}, options_.at(words[0]));
+      name_problems_at_paths(arguments, "PROBLEM");
       open_catalog(arguments);
       return words[0] == "open" ? open(arguments) : judge_one(arguments, words);
     } catch (const ProblemFault& error) {

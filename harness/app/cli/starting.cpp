@@ -28,9 +28,13 @@ fs::path starter_of(const Problem& problem) {
     std::error_code absent;
     if (fs::exists(source.origin / name, absent)) return source.origin / name;
   }
-  if (source.plugin.extension() == ".py") return source.plugin;
+  if (source.is_python()) return source.plugin;
   throw UsageError(
       fmt::format("{} has no starter.cpp in {}", problem.name, source.origin.string()));
+}
+
+bool is_python_starter(const Problem& problem) {
+  return source_of(problem).suite || starter_of(problem).extension() == ".py";
 }
 
 std::string starter_text(const Problem& problem, const Scope* scope) {
@@ -40,13 +44,13 @@ std::string starter_text(const Problem& problem, const Scope* scope) {
   if (scope == nullptr) return text;
   const ScopeFilter validated(scope, problem);
   return fmt::format("{} Only this is required, and no case of it may be declined: {}.\n\n{}",
-                     file.extension() == ".py" ? "#" : "//", printable(scope_text(*scope)), text);
+                     is_python_starter(problem) ? "#" : "//", printable(scope_text(*scope)), text);
 }
 
 ExitStatus start_solution(const Arguments& arguments) {
   const std::shared_ptr<const Scope> scope = parse_scope(arguments);
   const Problem& problem = the_problem(problems_in(scope.get(), arguments.positional()));
-  const bool is_python = starter_of(problem).extension() == ".py";
+  const bool is_python = is_python_starter(problem);
   const fs::path path = arguments.text("output").value_or(is_python ? problem.name + "_solution.py"
                                                                     : problem.name + ".cpp");
   const std::string text = starter_text(problem, scope.get());

@@ -1,6 +1,8 @@
 #include "app/judging/builds.hpp"
 
 #include "base/system/credentials.hpp"
+#include "base/system/errors.hpp"
+#include "catalog/problems/problems.hpp"
 #include "catalog/toolchain/mpi.hpp"
 #include "engine/backends/gpu/assignment.hpp"
 
@@ -8,6 +10,11 @@ namespace kj {
 
 void build_for(Solution& solution, const Problem& problem, const Job& job) {
   if (!solution.loadable.empty()) return;
+  if (const ProblemSource& source = source_of(problem); source.suite) {
+    adapt_to_suite(solution, *source.suite, source.origin);
+  } else if (extension_of(solution.source) == ".json" && fs::is_regular_file(solution.source)) {
+    throw UsageError(solution.argument + ": a solution in JSON is for a SOL-ExecBench problem");
+  }
   (problem.distribution ? ranks::build_with_mpi : build_solution)(solution, job.build);
   device::assign(solution, problem, job.build, job.settings);
   require_device(job.selection.scope.get(), solution);

@@ -66,6 +66,25 @@ void scale_for_emulator(const Job& job, ProblemPlan& plan) {
   }
 }
 
+// A suite has no small cases of its own. Solutions that are not emulated keep the large ones too.
+void add_cases_for_emulator(const Job& job, ProblemPlan& plan) {
+  constexpr double most_work = 1 << 21;
+  const auto emulated =
+      std::ranges::count(plan.solutions, Device::cuda_emulated, &Solution::device);
+  if (emulated == 0 || job.selection.max_work) return;
+  std::vector<Task> tasks;
+  for (const Task& task : plan.tasks) {
+    Task scaled =
+        scaled_to_work(task, job.selection.suite == Suite::full ? 32 * most_work : most_work);
+    if (scaled.hash != task.hash && emulated < std::ssize(plan.solutions)) {
+      tasks.push_back(task);
+      scaled.item.name += "-for-emulator";
+    }
+    tasks.push_back(std::move(scaled));
+  }
+  plan.tasks = std::move(tasks);
+}
+
 }  // namespace
 
 CheckedProblem::CheckedProblem(const Job& job, ProblemPlan& plan, Report& report,
@@ -84,7 +103,11 @@ CheckedProblem::CheckedProblem(const Job& job, ProblemPlan& plan, Report& report
   const bool scales = job.counting == Counting::if_emulated &&
                       std::ranges::count(plan.solutions, Device::cuda_emulated,
                                          &Solution::device) == std::ssize(plan.solutions);
-  if (scales) scale_for_emulator(job, plan);
+  if (scales) {
+    scale_for_emulator(job, plan);
+  } else if (as_suite(*plan.problem) != nullptr) {
+    add_cases_for_emulator(job, plan);
+  }
   if (scales || job.counting == Counting::asked) fitting_work_ = job.counted_work;
   configurations = configurations_of(job, plan);
 }
@@ -134,6 +157,7 @@ const Solution* CheckedProblem::baseline_to_test(const ProblemPlan& plan) {
 void CheckedProblem::shrink_failures() {
   std::set<std::string> done;
   for (const auto& [settings, plan] : configurations) {
+    if (as_suite(*plan.problem) != nullptr) continue;  // Its solutions need not take other sizes.
     for (const Solution& solution : plan.solutions) {
       const Task* smallest = nullptr;
       for (const Task& task : plan.tasks) {

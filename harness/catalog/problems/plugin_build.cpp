@@ -36,7 +36,9 @@ void build_plugin(ProblemSource& source, const std::string& python) {
     source.interpreter = find_python(python).value_or("");
     if (source.interpreter.empty())
       throw std::runtime_error(source.name + " needs Python (" + python_advice() + ")");
-    source.plugin = is_folder ? source.origin / "problem.py" : source.origin;
+    source.plugin = source.suite ? reference_file(*source.suite, source.origin)
+                    : is_folder  ? source.origin / "problem.py"
+                                 : source.origin;
     return;
   }
   try {

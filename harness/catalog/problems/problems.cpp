@@ -1,6 +1,7 @@
 #include "catalog/problems/problems.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -9,6 +10,7 @@
 #include "catalog/problems/defaults.hpp"
 #include "catalog/problems/plugin_build.hpp"
 #include "catalog/problems/python_problem.hpp"
+#include "catalog/problems/suite_problem.hpp"
 
 namespace kj {
 namespace {
@@ -75,6 +77,13 @@ Words default_problem_names() {
 }
 
 const Problem& load_problem(const std::string& name) {
+  if (name.find_first_of("./") != std::string::npos)
+    throw UsageError(
+        name + (access(name.c_str(), R_OK) != 0
+                    ? ": cannot read it: " + errno_text()
+                    : ": it is no problem: neither a Python file with `reference` and `CASES` or "
+                      "with `Model` and `get_inputs`, nor a folder with problem.cpp, problem.py, "
+                      "task.yml, challenge.py or definition.json"));
   if (!contains(problem_names(), name))
     throw UsageError(unknown_name("problem", name, problem_names()));
   ProblemSource& source = catalog().sources.at(name);
@@ -94,7 +103,9 @@ const Problem& load_plugin(const ProblemSource& source) {
   Problem& problem = place->second.problem;
   if (!is_new) return problem;
   try {
-    if (source.plugin.extension() == ".py") {
+    if (source.suite) {
+      describe_suite_problem(source, problem);
+    } else if (source.is_python()) {
       describe_python_problem(source, problem);
     } else {
       describe_from_plugin(source, problem);
@@ -118,7 +129,7 @@ const ProblemSource& source_of(const Problem& problem) {
 
 std::string statement_of(const Problem& problem) {
   const ProblemSource& source = source_of(problem);
-  if (source.plugin.extension() == ".py") return python_statement(source);
+  if (source.is_python()) return python_statement(source);
   const std::string statement = read_if_present(source.origin / "README.md");
   return statement.empty() ? "# " + problem.name + "\n\n" + problem.summary + "\n" : statement;
 }

@@ -23,29 +23,6 @@ bool is_planted(const fs::path& file) {
          (folder.st_mode & S_IWOTH) != 0 && own.st_uid != geteuid() && own.st_uid != folder.st_uid;
 }
 
-std::optional<ProblemSource> problem_at(const fs::path& path) {
-  std::error_code absent;
-  const std::string stem = path.stem();
-  if (fs::is_directory(path, absent)) {
-    if (fs::exists(path / "problem.cpp", absent) || fs::exists(path / "problem.py", absent))
-      return ProblemSource{path.filename(), path};
-  } else if (!fs::is_regular_file(path, absent)) {
-    return std::nullopt;
-  } else if (path.extension() == ".py") {
-    static const RE2 reference(
-        R"((?m)^(?:\xef\xbb\xbf)?(?:(?:def|class|from .* import|from .* as) +reference\b|reference *[:=]))",
-        RE2::Latin1);
-    const std::string text = "\n" + read_if_present(path);
-    if (RE2::PartialMatch(text, reference) &&
-        RE2::PartialMatch(text, RE2(R"(\n(?:\xef\xbb\xbf)?CASES)", RE2::Latin1)))
-      return ProblemSource{stem, path};
-  } else if (path.extension() == ".so" &&
-             read_if_present(path).find("kj_describe_problem") != std::string::npos) {
-    return ProblemSource{stem.starts_with("lib") ? stem.substr(3) : stem, path, path};
-  }
-  return std::nullopt;
-}
-
 // So that the project means the same from any working directory, and in another commit's tree.
 Words anchored(const Words& words, const fs::path& folder) {
   return with_paths_moved(words, [&](const fs::path& path) { return folder / path; });
@@ -93,6 +70,34 @@ void parse_project(const nlohmann::json& object, Project& project) {
 }
 
 }  // namespace
+
+std::optional<ProblemSource> problem_at(const fs::path& path) {
+  std::error_code absent;
+  const std::string stem = path.stem();
+  if (fs::is_directory(path, absent)) {
+    if (fs::exists(path / "problem.cpp", absent) || fs::exists(path / "problem.py", absent))
+      return ProblemSource{path.filename(), path};
+  } else if (!fs::is_regular_file(path, absent)) {
+    return std::nullopt;
+  } else if (path.extension() == ".py") {
+    static const RE2 reference(
+        R"((?m)^(?:\xef\xbb\xbf)?(?:(?:def|class|from .* import|from .* as) +reference\b|reference *[:=]))",
+        RE2::Latin1);
+    const std::string text = "\n" + read_if_present(path);
+    if (RE2::PartialMatch(text, reference) &&
+        RE2::PartialMatch(text, RE2(R"(\n(?:\xef\xbb\xbf)?CASES)", RE2::Latin1)))
+      return ProblemSource{stem, path};
+  } else if (path.extension() == ".so" &&
+             read_if_present(path).find("kj_describe_problem") != std::string::npos) {
+    return ProblemSource{stem.starts_with("lib") ? stem.substr(3) : stem, path, path};
+  }
+  const std::optional<SuiteFormat> suite = suite_of(path);
+  if (!suite) return std::nullopt;
+  std::string name = fs::is_directory(path, absent) ? path.filename().string() : stem;
+  RE2::GlobalReplace(&name, RE2(R"(^-|[^\w-])", RE2::Latin1), "_");
+  return ProblemSource{
+      .name = name, .origin = path, .environment = suite_environment(*suite, path), .suite = suite};
+}
 
 std::optional<fs::path> find_project_file(fs::path folder, const fs::path& top) {
   for (;; folder = folder.parent_path()) {

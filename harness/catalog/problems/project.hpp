@@ -9,6 +9,7 @@
 
 #include "base/system/files.hpp"
 #include "base/system/text.hpp"
+#include "catalog/problems/suites.hpp"
 
 namespace kj {
 
@@ -21,6 +22,9 @@ struct ProblemSource {
   fs::path interpreter{};
   bool is_built_in = false;
   std::map<std::string, std::string> environment{};  ///< For a Python problem's process.
+  std::optional<SuiteFormat> suite{};
+
+  [[nodiscard]] bool is_python() const { return suite || plugin.extension() == ".py"; }
 };
 
 /// Paths are absolute.
@@ -39,6 +43,9 @@ struct Project {
   std::vector<ProblemSource> problems{};
   std::vector<ProjectSolution> solutions{};
 };
+
+/// By its text or its files alone.
+std::optional<ProblemSource> problem_at(const fs::path& path);
 
 /// The nearest in `folder` or above it, but not above `top`.
 std::optional<fs::path> find_project_file(fs::path folder, const fs::path& top = "/");

@@ -26,32 +26,6 @@ std::vector<AttrSpec> python_attrs(const nlohmann::json& described) {
   return attrs;
 }
 
-void bind_functions(const std::shared_ptr<PythonReference>& python, bool adjusts,
-                    Problem& problem) {
-  problem.verifier = python;
-  problem.outputs = [python](const Case& item) { return python->outputs(item); };
-  problem.in_place = [python](const Case& item) { return python->in_place(item); };
-  problem.free_sizes = [python](const Case& item) { return python->free_sizes(item); };
-  problem.shapes_at = [python](const Case& item, const Shape& sizes) {
-    return python->shapes_at(item, sizes);
-  };
-  problem.reference = [python](const Case& item, Tensors inputs) {
-    return python->references(item, inputs, "", Effort::thorough).plain;
-  };
-  problem.cost = [python, &problem](const Case& item) {
-    Cost cost = cost_of_touching(problem, item);
-    cost.operations = python->operations(item);
-    return cost;
-  };
-  problem.generator = [python, adjusts](const Case& item, Noise fixed) -> Generator {
-    return [python, adjusts, &item, standard = standard_generator(item, fixed)](Noise content,
-                                                                                Tensors inputs) {
-      standard(content, inputs);
-      if (adjusts) python->adjust(item, inputs, content);
-    };
-  };
-}
-
 // By two calls on a small case.
 bool is_fill_in_domain(const std::string& fill, const Task& small, PythonReference& python) {
   const Buffers inputs(TensorRole::input, small.input_specs(), 2, Alignment::aligned);
@@ -77,6 +51,32 @@ void drop_fills_outside_domain(const Task& small, PythonReference& python, Probl
 
 }  // namespace
 
+void bind_python_reference(const std::shared_ptr<PythonReference>& python, bool adjusts,
+                           Problem& problem) {
+  problem.verifier = python;
+  problem.outputs = [python](const Case& item) { return python->outputs(item); };
+  problem.in_place = [python](const Case& item) { return python->in_place(item); };
+  problem.free_sizes = [python](const Case& item) { return python->free_sizes(item); };
+  problem.shapes_at = [python](const Case& item, const Shape& sizes) {
+    return python->shapes_at(item, sizes);
+  };
+  problem.reference = [python](const Case& item, Tensors inputs) {
+    return python->references(item, inputs, "", Effort::thorough).plain;
+  };
+  problem.cost = [python, &problem](const Case& item) {
+    Cost cost = cost_of_touching(problem, item);
+    cost.operations = python->operations(item);
+    return cost;
+  };
+  problem.generator = [python, adjusts](const Case& item, Noise fixed) -> Generator {
+    return [python, adjusts, &item, standard = standard_generator(item, fixed)](Noise content,
+                                                                                Tensors inputs) {
+      standard(content, inputs);
+      if (adjusts) python->adjust(item, inputs, content);
+    };
+  };
+}
+
 void describe_python_problem(const ProblemSource& source, Problem& problem) {
   const nlohmann::json described = Oracle::of(source).ask({{"step", "describe"}});
   const auto python = std::make_shared<PythonReference>(source, described);
@@ -93,7 +93,7 @@ void describe_python_problem(const ProblemSource& source, Problem& problem) {
   problem.fills = stated_fills.empty()
                       ? Words{"normal", "ties", "sparse", "tiny", "huge", "offset", "ends"}
                       : stated_fills;
-  bind_functions(python, described["adjusts"].get<bool>(), problem);
+  bind_python_reference(python, described["adjusts"].get<bool>(), problem);
   std::vector<Case> cases;
   try {
     problem.attrs = python_attrs(described["attrs"]);
@@ -116,7 +116,7 @@ std::string python_statement(const ProblemSource& source) {
 }
 
 std::string python_starter(const ProblemSource& source) {
-  std::string text = read_file(source.plugin);
+  std::string text = source.suite ? "" : read_file(source.plugin);
   // Without CASES, the copy is not taken for another problem.
   RE2::GlobalReplace(&text, RE2(R"(\bCASES\b)", RE2::Latin1), "TIMED_CASES");
   return text + Oracle::of(source).ask({{"step", "texts"}})["starter"].get<std::string>();

@@ -9,6 +9,11 @@ namespace kj {
 /// The peer that is torch.compile of a PyTorch problem's reference.
 inline constexpr const char* compiled_peer_name = "torch_compile";
 
+class PythonReference;
+/// Has the oracle answer for the problem. With `adjusts`, it has the last word on the inputs.
+void bind_python_reference(const std::shared_ptr<PythonReference>& python, bool adjusts,
+                           Problem& problem);
+
 /// Throws UsageError if the file is not a valid problem. `problem` must not move afterwards.
 void describe_python_problem(const ProblemSource& source, Problem& problem);
 

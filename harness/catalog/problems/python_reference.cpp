@@ -134,11 +134,13 @@ bool has_shareable_gpu() {
 
 }  // namespace
 
-const Json& PythonReference::remembered(const Json& request) {
-  const std::string key = request.dump();
+const Json& PythonReference::reply_to(const char* step, const Case& item, const Json& more) {
+  Json request = question(step, item);
+  request.update(more);
+  const std::string key = request.dump(-1, ' ', false, Json::error_handler_t::replace);
   if (!replies_.contains(key)) {
     try {
-      replies_[key] = Oracle::of(source_).ask(request);
+      replies_[key] = Oracle::of(source_).ask(Json::parse(key));
     } catch (const InvalidCase& error) {
       replies_[key] = {{"invalid", error.what()}};
     } catch (const Failure& failure) {
@@ -151,7 +153,7 @@ const Json& PythonReference::remembered(const Json& request) {
 }
 
 std::vector<TensorSpec> PythonReference::outputs(const Case& item) {
-  const Json& reply = remembered(question("outputs", item));
+  const Json& reply = reply_to("outputs", item);
   std::vector<TensorSpec> specs;
   for (std::size_t i = 0; i < reply["outputs"].size(); ++i) {
     const int input = reply["in_place"][i];
@@ -165,22 +167,20 @@ std::vector<TensorSpec> PythonReference::outputs(const Case& item) {
 }
 
 std::vector<int> PythonReference::in_place(const Case& item) {
-  return remembered(question("outputs", item))["in_place"];
+  return reply_to("outputs", item)["in_place"];
 }
 
 std::optional<Shape> PythonReference::free_sizes(const Case& item) {
-  const Json& sizes = remembered(question("sizes", item))["sizes"];
+  const Json& sizes = reply_to("sizes", item)["sizes"];
   return sizes.is_null() ? std::nullopt : std::optional(sizes.get<Shape>());
 }
 
 std::vector<Shape> PythonReference::shapes_at(const Case& item, const Shape& sizes) {
-  Json request = question("shapes", item);
-  request["sizes"] = sizes;
-  return remembered(request)["shapes"];
+  return reply_to("shapes", item, {{"sizes", sizes}})["shapes"];
 }
 
 double PythonReference::operations(const Case& item) {
-  return remembered(question("operations", item))["operations"];
+  return reply_to("operations", item)["operations"];
 }
 
 void PythonReference::adjust(const Case& item, Tensors inputs, Noise content) {

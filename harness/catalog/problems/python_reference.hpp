@@ -11,7 +11,7 @@ namespace kj {
 
 /// Functions that take no tensors throw InvalidCase with what the problem's code raised. The others
 /// throw UsageError, since their cases were accepted.
-class PythonReference final : public Verifier {
+class PythonReference : public Verifier {
  public:
   PythonReference(ProblemSource source, nlohmann::json described)
       : source_(std::move(source)), described_(std::move(described)) {}
@@ -38,10 +38,12 @@ class PythonReference final : public Verifier {
   std::optional<std::string> objection(const Case& item, Tensors inputs, Tensors outputs,
                                        std::int64_t random_seed) override;
 
- private:
+ protected:
   /// For a request whose reply depends on nothing else.
-  const nlohmann::json& remembered(const nlohmann::json& request);
+  const nlohmann::json& reply_to(const char* step, const Case& item,
+                                 const nlohmann::json& more = nlohmann::json::object());
 
+ private:
   ProblemSource source_;
   nlohmann::json described_;
   std::map<std::string, nlohmann::json> replies_;

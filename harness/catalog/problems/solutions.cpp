@@ -12,6 +12,7 @@
 #include "catalog/problems/python_problem.hpp"
 #include "catalog/sources/archive.hpp"
 #include "catalog/sources/solution_folder.hpp"
+#include "catalog/toolchain/gpus.hpp"
 
 namespace kj {
 namespace {
@@ -74,13 +75,16 @@ Solution solution_at(const std::string& argument) {
             .language = read_solution_folder(folder).language,
             .source = folder};
   }
-  if (!language_of(path) || !fs::is_regular_file(path))
+  // A suite may have its solutions in JSON.
+  const std::optional<Language> language =
+      extension_of(path) == ".json" ? Language::python : language_of(path);
+  if (!language || !fs::is_regular_file(path))
     throw UsageError(argument +
                      ": a solution must be a .cpp, .c, .cu, .py or .so file, a folder, or a .zip "
                      "or .tar of one");
   return {.name = path.stem(),
           .argument = argument,
-          .language = *language_of(path),
+          .language = *language,
           .source = fs::absolute(path)};
 }
 
@@ -114,7 +118,15 @@ void tell_apart(std::vector<Solution>& solutions) {
 std::vector<Solution> project_solutions(const Project& project, const std::string& problem) {
   std::vector<Solution> solutions;
   const auto source = std::ranges::find(project.problems, problem, &ProblemSource::name);
-  if (source != project.problems.end()) {
+  if (source != project.problems.end() && source->suite) {
+    for (const std::string& name : {std::string(baseline_name), std::string("cuda_baseline")}) {
+      if (name != baseline_name && device::gpus().found.empty()) continue;
+      put_by_name(solutions, {.name = name,
+                              .language = Language::python,
+                              .source = reference_file(*source->suite, source->origin),
+                              .environment = {{reference_variable, "eager"}}});
+    }
+  } else if (source != project.problems.end()) {
     const bool is_folder = fs::is_directory(source->origin);
     const fs::path script = is_folder ? source->origin / "problem.py" : source->origin;
     if (script.extension() == ".py" && fs::exists(script)) {

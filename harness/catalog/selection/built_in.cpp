@@ -11,6 +11,7 @@
 #include "catalog/problems/case_file.hpp"
 #include "catalog/problems/problems.hpp"
 #include "catalog/selection/contest_file.hpp"
+#include "catalog/selection/scaling.hpp"
 #include "catalog/selection/scope_filter.hpp"
 #include "catalog/selection/validate.hpp"
 
@@ -21,15 +22,23 @@ constexpr int most_draws_for_a_case = 200;
 
 class CaseList {
  public:
-  CaseList(const Problem& problem, Suite suite, std::uint64_t seed, const Scope* scope)
-      : problem_(problem), suite_(suite), seed_(seed), scope_(scope), filter_(scope, problem) {}
+  CaseList(const Problem& problem, Suite suite, std::uint64_t seed, const Scope* scope,
+           SizeLimits limits)
+      : problem_(problem),
+        suite_(suite),
+        seed_(seed),
+        scope_(scope),
+        limits_(limits),
+        filter_(scope, problem) {}
 
   /// Those that were moved into the scope come last, and say so in their names.
   void add_edge_cases() {
     std::vector<Case> outside;
     for (const Case& item : problem_.edge_cases()) {
       if (item.suite != Suite::quick && item.suite != suite_) continue;
-      if (const std::optional<Case> kept = filter_.inside(item)) {
+      if (as_suite(problem_) != nullptr) {
+        add_suite_test(item, CaseKind::edge);
+      } else if (const std::optional<Case> kept = filter_.inside(item)) {
         hashes_.insert(tasks.emplace_back(own_task(*kept)).hash);
       } else {
         outside.emplace_back(item).name += "-moved";
@@ -69,8 +78,11 @@ class CaseList {
         return !names_case_file(text) && Pattern(text, "--timed").matches(item.name);
       });
       if (wanted.empty() ? !is_in_suite(item) : !is_named) continue;
-      if (const std::optional<Case> kept = filter_.inside(item))
+      if (as_suite(problem_) != nullptr) {
+        add_suite_test(item, CaseKind::benchmark);
+      } else if (const std::optional<Case> kept = filter_.inside(item)) {
         tasks.emplace_back(own_task(*kept)).kind = CaseKind::benchmark;
+      }
     }
     for (const std::string& text : wanted) {
       if (names_case_file(text)) {
@@ -103,6 +115,16 @@ class CaseList {
   std::vector<Task> tasks;
 
  private:
+  // One that is both checked and timed is listed once.
+  void add_suite_test(const Case& test, CaseKind kind) {
+    const std::optional<Case> item = scaled_suite_case(problem_, test, limits_);
+    if (!item || !filter_.inside(*item)) return;
+    Task task = own_task(*item);
+    task.kind = kind;
+    std::erase_if(tasks, [&](const Task& other) { return other.hash == task.hash; });
+    tasks.push_back(std::move(task));
+  }
+
   [[nodiscard]] Task own_task(const Case& item) const {
     try {
       return make_task(problem_, item);
@@ -118,6 +140,7 @@ class CaseList {
   Suite suite_;
   std::uint64_t seed_;
   const Scope* scope_;
+  SizeLimits limits_;
   ScopeFilter filter_;
   std::set<std::string> hashes_;
 };
@@ -127,15 +150,15 @@ class CaseList {
 int random_case_count(Suite suite) { return suite == Suite::full ? 200 : 40; }
 
 std::vector<Task> built_in_tasks(const Problem& problem, Suite suite, std::uint64_t seed,
-                                 int random_cases, const Scope* scope) {
-  CaseList list(problem, suite, seed, scope);
+                                 int random_cases, const Scope* scope, SizeLimits limits) {
+  CaseList list(problem, suite, seed, scope, limits);
   std::error_code absent;
   if (const fs::path known = source_of(problem).origin / "cases.jsonl";
       known.is_absolute() && fs::exists(known, absent))
     list.add_file(known, false);
   list.add_edge_cases();
   const Noise noise = derive_noise(seed, problem.name + " random cases");
-  for (int number = 0; number < random_cases; ++number) {
+  for (int number = 0; number < random_cases && as_suite(problem) == nullptr; ++number) {
     Random random(noise.stream(number));
     for (int draw = 0; draw < most_draws_for_a_case; ++draw) {
       Case item = problem.random_case(random);

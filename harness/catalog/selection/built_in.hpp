@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/types/scope.hpp"
+#include "model/types/suite.hpp"
 #include "model/types/task.hpp"
 
 namespace kj {
@@ -13,8 +14,10 @@ namespace kj {
 int random_case_count(Suite suite);
 
 /// Those of the problem's cases.jsonl, the suite's edge cases, random-0 and so on, then its
-/// benchmarks.
+/// benchmarks. Only another suite's problem heeds `limits`: its reference may have to run on a
+/// case.
 std::vector<Task> built_in_tasks(const Problem& problem, Suite suite, std::uint64_t seed,
-                                 int random_cases, const Scope* scope = nullptr);
+                                 int random_cases, const Scope* scope = nullptr,
+                                 SizeLimits limits = {});
 
 }  // namespace kj

@@ -48,6 +48,7 @@ void scale_down(const Selection& selection, std::vector<Task>& tasks) {
   };
   if (selection.is_timed_only) std::erase_if(tasks, std::not_fn(&Task::is_timed));
   for (Task& task : tasks) {
+    if (as_suite(*task.problem) != nullptr) continue;
     if (task.file.empty() && task.expect.empty()) task = scaled_down(std::move(task), fits);
     if (selection.max_work) task = scaled_to_work(std::move(task), *selection.max_work);
   }
@@ -98,8 +99,8 @@ std::vector<ProblemPlan> plan_cases(const Selection& selection, std::uint64_t se
   if (selection.case_files.empty()) {
     const int random_cases = selection.random_cases.value_or(random_case_count(selection.suite));
     for (ProblemPlan& plan : plans)
-      plan.tasks =
-          built_in_tasks(*plan.problem, selection.suite, seed, random_cases, selection.scope.get());
+      plan.tasks = built_in_tasks(*plan.problem, selection.suite, seed, random_cases,
+                                  selection.scope.get(), {selection.max_bytes, selection.max_work});
     for (ProblemPlan& plan : plans) scale_down(selection, plan.tasks);
     std::erase_if(plans, [](const ProblemPlan& plan) { return plan.tasks.empty(); });
     if (plans.empty() && selection.is_timed_only)

@@ -1,7 +1,10 @@
 #include "catalog/selection/scaling.hpp"
 
+#include <fmt/format.h>
+
 #include <optional>
 
+#include "base/system/errors.hpp"
 #include "catalog/selection/simpler_cases.hpp"
 
 namespace kj {
@@ -40,7 +43,27 @@ Task scaled_down(Task task, const std::function<bool(const Task&)>& fits) {
 
 Task scaled_to_work(Task task, double most_work) {
   if (!task.file.empty() || !task.expect.empty()) return task;
-  return scaled_down(std::move(task), [&](const Task& one) { return one.work() <= most_work; });
+  if (as_suite(*task.problem) == nullptr)
+    return scaled_down(std::move(task), [&](const Task& one) { return one.work() <= most_work; });
+  if (task.work() <= most_work) return task;
+  const std::optional<Case> item = scaled_suite_case(*task.problem, task.item, {.work = most_work});
+  Task scaled = item ? make_task(*task.problem, *item) : task;
+  scaled.precision = task.precision;
+  scaled.kind = task.kind;
+  return scaled.work() < task.work() ? scaled : task;
+}
+
+std::optional<Case> scaled_suite_case(const Problem& problem, const Case& item, SizeLimits limits) {
+  if (!limits.bytes && !limits.work) return item;
+  try {
+    std::optional<Case> scaled = as_suite(problem)->scaled(item, limits);
+    if (scaled && scaled->attrs.at("sizes") != item.attrs.at("sizes") &&
+        !scaled->name.ends_with(scaled_suffix))
+      scaled->name += scaled_suffix;
+    return scaled;
+  } catch (const InvalidCase& error) {
+    throw UsageError(fmt::format("{}'s case {}: {}", problem.name, item.name, error.what()));
+  }
 }
 
 }  // namespace kj

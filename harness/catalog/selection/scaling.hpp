@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "model/types/suite.hpp"
 #include "model/types/task.hpp"
 
 namespace kj {
@@ -15,5 +16,8 @@ Task scaled_down(Task task, const std::function<bool(const Task&)>& fits);
 
 /// The same, to a Task::work(). A case from a file stays as it is.
 Task scaled_to_work(Task task, double most_work);
+
+/// For another suite's problem, which knows its own sizes. See SuiteProblem::scaled.
+std::optional<Case> scaled_suite_case(const Problem& problem, const Case& item, SizeLimits limits);
 
 }  // namespace kj

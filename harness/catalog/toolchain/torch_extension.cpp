@@ -12,7 +12,9 @@ bool is_torch_extension(const Solution& solution) {
   static const RE2 entry_point(R"(\bkj_run\s*\()", RE2::Latin1);
   std::string code;
   for (const fs::path& source : sources_of(solution)) code += read_file(source) + "\n";
-  return RE2::PartialMatch(code, include) && !RE2::PartialMatch(code, entry_point);
+  // Under another suite's problem, the Python worker calls whatever has that suite's form.
+  return (solution.environment.contains(suite_variable) || RE2::PartialMatch(code, include)) &&
+         !RE2::PartialMatch(code, entry_point);
 }
 
 void hand_to_python(Solution& solution, const BuildOptions& options) {

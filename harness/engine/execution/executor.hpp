@@ -39,6 +39,8 @@ class PreparedSolution {
   virtual void check_whole(int calls) = 0;
   /// Ends its work on this case, whether or not it has failed.
   virtual Usage finish() = 0;
+
+  std::optional<SuiteRule> suite_rule;  ///< Of the last sample that it applied to.
 };
 
 /// One case's inputs, which all prepared solutions share. It outlives them.
@@ -63,6 +65,8 @@ struct Outcome {
   std::optional<double> error_ratio{};
   Usage usage{};
   std::optional<std::vector<LineCounts>> counts{};  ///< Of one call on the emulator.
+  std::optional<SuiteRule> suite_rule{};
+  std::string failed_fill{};  ///< Empty if a failure was on the case's own inputs.
 
   /// Runs `step` unless an earlier one has failed, and keeps the Failure that it throws.
   template <class Step>

@@ -8,6 +8,7 @@
 #include "engine/execution/kept_answers.hpp"
 #include "engine/process/worker_binding.hpp"
 #include "model/formats/saving.hpp"
+#include "model/types/suite.hpp"
 
 namespace kj {
 namespace {
@@ -165,10 +166,24 @@ class LocalSolution final : public PreparedSolution {
     run_s_ = now_s() - start_s;
     binding_->collect(calls);
     save_if_asked();
+    apply_suite_rule(calls);
     with_its_output([&] { sample.error_ratio = executor_.compare(binding_->outputs(), calls); });
     // The outputs count only if nothing could have gone on writing them after the clock stopped.
     binding_->worker().require_idle();
     return sample;
+  }
+
+  void apply_suite_rule(int calls) {
+    const Task& task = executor_.plan_.task;
+    if (as_suite(*task.problem) == nullptr || executor_.content_.label != check_label("") ||
+        std::ranges::count(task.item.inputs, suite_fill, &Input::fill) <
+            std::ssize(task.item.inputs))
+      return;
+    std::optional<std::string> objection;
+    for (int slot = 0; slot < calls && !objection; ++slot)
+      objection = task.problem->verifier->objection(
+          task.item, executor_.data_->inputs.tensors(slot), binding_->outputs().tensors(slot), 0);
+    suite_rule = {!objection, objection.value_or("")};
   }
 
   void save_if_asked() const {

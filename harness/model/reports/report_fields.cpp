@@ -162,6 +162,10 @@ void result_fields(Fields& io, Result& result) {
   if (!result.failure) io.object("counters", result.counters, counters_fields);
   bool is_counted_benchmark = result.counters && result.case_kind == CaseKind::benchmark;
   io.value("benchmark", is_counted_benchmark, sparse);
+  io.object("suite_rule", result.suite_rule, [](Fields& inner, SuiteRule& rule) {
+    inner.value("passed", rule.passed, required);
+    inner.value("message", rule.message, sparse);
+  });
   io.value("notes", result.notes, sparse);
   if (!io.is_reading()) return;
   result.role = is_peer ? Role::peer : role_of_name(result.solution);

@@ -119,6 +119,7 @@ struct Result {
   std::optional<Floor> floor{};
   std::vector<std::string> notes{};
   std::optional<Counters> counters{};  ///< Of a pass on the emulator.
+  std::optional<SuiteRule> suite_rule{};
 
   [[nodiscard]] ResultKey key() const {
     return {problem, solution, case_name, device, threads, ranks};

@@ -44,6 +44,12 @@ struct BadElement {
   double bound = 0;  ///< 0 where the comparison is exact.
 };
 
+/// What another suite's own comparison says of outputs, on that suite's own inputs.
+struct SuiteRule {
+  bool passed = false;
+  std::string message{};
+};
+
 /// Thrown to end one solution's work on one case, and caught by the loop over solutions.
 struct Failure {
   Verdict verdict = Verdict::crash;

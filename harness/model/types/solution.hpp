@@ -62,6 +62,8 @@ struct Solution {
 inline constexpr const char* compile_cache_variable = "KJUDGE_COMPILE_CACHE";
 /// Set where the file is a Python problem, whose reference is the solution: "eager" or "compiled".
 inline constexpr const char* reference_variable = "KJUDGE_AS_REFERENCE";
+/// Names the other suite that the problem is from, if it is.
+inline constexpr const char* suite_variable = "KJUDGE_SUITE";
 
 /// True if it came with kjudge.
 inline bool is_built_in(const Solution& solution) {

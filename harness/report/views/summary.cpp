@@ -37,6 +37,17 @@ double over_fastest_peer(const Result& result, const ResultGroup& others) {
              : fastest_s / result.time->seconds.median;
 }
 
+Cell suite_rule_cell(const ResultGroup& results) {
+  const auto applied =
+      std::ranges::count_if(results, [](const Result* one) { return one->suite_rule.has_value(); });
+  const auto passed = std::ranges::count_if(
+      results, [](const Result* one) { return one->suite_rule && one->suite_rule->passed; });
+  if (applied == 0) return {};
+  if (passed < applied) return {"fail"};
+  return {passed == std::ssize(results) ? "pass"
+                                        : fmt::format("passed {} of {}", passed, results.size())};
+}
+
 std::string times_if_any(double ratio) { return ratio > 0 ? times_text(ratio) : ""; }
 
 std::vector<Cell> case_row(const Result& result, const ResultGroup& others, const std::string& name,
@@ -99,7 +110,7 @@ std::string conditions_text(const ResultGroup& results) {
 }
 
 Grid verdict_grid(const ResultGroup& results) {
-  Grid grid{{"solution", "verdict", "cases", ">worst error/bound", ""}};
+  Grid grid{{"solution", "verdict", "suite's rule", "cases", ">worst error/bound", ""}};
   for (const ResultGroup& group : group_by(results, &Result::solution)) {
     std::map<Verdict, int> counts;
     std::optional<double> worst;
@@ -125,6 +136,7 @@ Grid verdict_grid(const ResultGroup& results) {
              ? Cell{fmt::format("passed {} of {}", counts[Verdict::pass], group.size()),
                     Tone::warning}
              : verdict_cell(telling),
+         suite_rule_cell(group),
          {join(tally, ", ")},
          {worst && !is_fault(telling.verdict()) ? fmt::format("{:.3f}", *worst) : ""},
          {remark, Tone::dim}});
@@ -254,6 +266,9 @@ std::string failure_details(const Result& result, bool is_verbose, const std::st
     add("got", element->got);
     add("bound", element->bound == 0 ? "0 (exact)" : fmt::format("{:.3g}", element->bound));
   }
+  if (const auto& rule = result.suite_rule)
+    add("suite",
+        rule->passed ? "its own rule passes this solution on its own inputs" : rule->message);
   Words lines = split(trim(failure.output), '\n');
   if (!is_verbose && lines.size() > most_output_lines) {
     lines.erase(lines.begin() + most_output_lines / 2, lines.end() - most_output_lines / 2);

@@ -1,7 +1,9 @@
 """Sees each PyTorch operator that a function calls."""
 
 import contextlib
+import dataclasses
 import importlib
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, Optional
@@ -88,21 +90,36 @@ def plain_operators() -> Iterator[None]:
     backends.cudnn.enabled = backends.mkldnn.enabled = False
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        yield
-    backends.mkldnn.enabled = True
+        try:
+            yield
+        finally:
+            backends.mkldnn.enabled = True
 
 
-def count_operations(function: Callable[[], Any]) -> int:
+@dataclasses.dataclass
+class Tally:
+    operators: int = 0
+    operations: int = 0
+    largest_bytes: int = 0  # Of any result on the way.
+    draws_random_numbers: bool = False
+
+
+def tally_operators(function: Callable[[], Any], most: float = math.inf) -> tuple[Any, Tally]:
     """By the formulas of FlopCounterMode, which itself fails on a module under autograd.grad."""
     formulas = importlib.import_module("torch.utils.flop_counter").flop_registry
-    counts = []
+    tally = Tally()
 
     def count(operator: Any, arguments: Any, keywords: Keywords) -> Any:
+        tally.operators += 1
+        if tally.operators > most:
+            raise RuntimeError(f"it calls more than {most} operators")
         result = operator(*arguments, **keywords)
         if formula := formulas.get(operator.overloadpacket):
-            counts.append(formula(*arguments, **keywords, out_val=result))
+            tally.operations += formula(*arguments, **keywords, out_val=result)
+        if isinstance(result, torch.Tensor) and not operator.is_view and not result.is_sparse:
+            tally.largest_bytes = max(tally.largest_bytes, result.nbytes)
+        tally.draws_random_numbers |= torch.Tag.nondeterministic_seeded in operator.tags
         return result
 
     with plain_operators(), OperatorMode(count):
-        function()
-    return sum(counts)
+        return function(), tally

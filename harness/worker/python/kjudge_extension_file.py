@@ -10,11 +10,11 @@ from typing import Any
 
 from kjudge_abi import RefusalError, Status
 
-_USUAL_NAMES = ("solution", "forward")
+_USUAL_NAMES = ("solution", "forward", "run")
 
 
 def _lines_of(variable: str) -> list[str]:
-    return [line for line in os.environ[variable].split("\n") if line]
+    return [line for line in os.environ.get(variable, "").split("\n") if line]
 
 
 def _entry_point(code: str) -> tuple[str, str]:
@@ -60,9 +60,27 @@ def _as_solution(function: Any, parameters: list[str]) -> Any:
     return solution
 
 
+def write_if_changed(path: Path, text: str) -> None:
+    """A build goes by the times of its sources."""
+    if not path.exists() or path.read_bytes() != text.encode():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+
+
+def load_sources(sources: list[str], **options: Any) -> Any:
+    """PyTorch's `load`, with --flags and --libs added to the options."""
+    flags = _lines_of("KJUDGE_EXTENSION_FLAGS")
+    for option, words in (
+        ("extra_cflags", [flag for flag in flags if flag.startswith(("-D", "-I"))]),
+        ("extra_cuda_cflags", flags),
+        ("extra_ldflags", _lines_of("KJUDGE_EXTENSION_LIBRARIES")),
+    ):
+        options[option] = [*options.get(option, ()), *words]
+    return importlib.import_module("torch.utils.cpp_extension").load("solution", sources, **options)
+
+
 def import_extension() -> ModuleType:
-    extensions: Any = importlib.import_module("torch.utils.cpp_extension")
-    sources, flags = _lines_of("KJUDGE_EXTENSION_SOURCES"), _lines_of("KJUDGE_EXTENSION_FLAGS")
+    sources = _lines_of("KJUDGE_EXTENSION_SOURCES")
     code = "\n".join(Path(source).read_text(errors="replace") for source in sources)
     code = re.sub(r"//.*|/\*(?s:.*?)\*/", "", code)
     name, function = _entry_point(code)
@@ -72,16 +90,9 @@ def import_extension() -> ModuleType:
         outer = Path(os.environ["KJUDGE_COMPILE_CACHE"], "bound.cu")
         text = f'#include <torch/extension.h>\n#include "{inner}"\n'
         text += f'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {{ m.def("{name}", {name}); }}\n'
-        if not outer.exists() or outer.read_text() != text:
-            outer.write_text(text)
+        write_if_changed(outer, text)
         sources[sources.index(inner)] = str(outer)
-    extension = extensions.load(
-        "solution",
-        sources,
-        extra_cflags=[flag for flag in flags if flag.startswith(("-D", "-I"))],
-        extra_cuda_cflags=flags,
-        extra_ldflags=_lines_of("KJUDGE_EXTENSION_LIBRARIES"),
-    )
+    extension = load_sources(sources)
     module = ModuleType("kjudge_user_solution")
     vars(module)["solution"] = _as_solution(getattr(extension, name), _parameters(code, function))
     return module

@@ -130,14 +130,14 @@ class InputShaper:
             whole = whole ^ library.cast(library.uniform(values.shape) * 2**12, "int64")
         return (whole + low).clip(low, high - 1)
 
-    def _real_in_range(self, values: Any, fill: str, low: float, high: float) -> Any:
+    def real_in_range(self, values: Any, fill: str, low: float, high: float) -> Any:
         """What lies outside is reflected at the ends, so that tiny, tied and sparse values last."""
         if math.isinf(low) and math.isinf(high):
             return values
         if math.isinf(high):
             return self._xp.where(values >= low, values, low + abs(values - min(low, 0)))
         if math.isinf(low):
-            return -self._real_in_range(-values, fill, -high, math.inf)
+            return -self.real_in_range(-values, fill, -high, math.inf)
         if fill in _USUAL_FILLS:
             return low + (high - low) * self._library.uniform(values.shape)
         folded = high - abs((values - low) % (2 * (high - low)) - (high - low))
@@ -164,9 +164,9 @@ class InputShaper:
         if not low < high:
             raise ValueError(f"the range from {low:g} to {high:g} is empty")
         if is_inexact(dtype):
-            return self._real_in_range(values, fill, low, high)
+            return self.real_in_range(values, fill, low, high)
         if math.isinf(low) or math.isinf(high):
-            return self._real_in_range(self._library.cast(values, "int64"), fill, low, high - 1)
+            return self.real_in_range(self._library.cast(values, "int64"), fill, low, high - 1)
         return self._whole_in_range(values, fill, math.ceil(low), math.ceil(high))
 
 

@@ -4,7 +4,7 @@ import importlib.util
 import inspect
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -44,7 +44,7 @@ def _attr_value(attr: Attr) -> Any:
     return bool(values[0]) if name in os.environ["KJUDGE_FLAG_ATTRS"].split() else values[0]
 
 
-def _attrs(call: Call) -> dict[str, Any]:
+def attrs_of(call: Call) -> dict[str, Any]:
     return {attr.name.decode(): _attr_value(attr) for attr in call.attrs[: call.attr_count]}
 
 
@@ -58,6 +58,9 @@ class Solution:
     def __init__(self, path: Path) -> None:
         if "KJUDGE_TORCH_SETUP" in os.environ:
             emulate_cuda()
+        self._load(path)
+
+    def _load(self, path: Path) -> None:
         is_extension = "KJUDGE_EXTENSION_SOURCES" in os.environ
         self.module = import_extension() if is_extension else import_file(path)
         self.device = getattr(self.module, "DEVICE", os.environ.get("KJUDGE_DEVICE", "cpu"))
@@ -83,7 +86,13 @@ class Solution:
         self.takes_out = "out" in self._parameters and not self.returns_views
         self._takes_state = "state" in self._parameters and hasattr(self.module, "prepare")
 
-    def prepared(self, call: Call, keywords: dict[str, Any]) -> dict[str, Any]:
+    def bound_to(
+        self, call: Call
+    ) -> tuple[Callable[..., Any], Callable[[list[Any]], list[Any]], dict[str, Any]]:
+        """For one case: the function, what turns inputs into its arguments, and its keywords."""
+        return self.function, list, self._prepared(call, self._keywords(call))
+
+    def _prepared(self, call: Call, keywords: dict[str, Any]) -> dict[str, Any]:
         """The keywords, with what `prepare` makes of the weights if the function takes `state`."""
         if not self._takes_state or self.returns_views:
             return keywords
@@ -91,11 +100,11 @@ class Solution:
             self.arrays.wrap(call.inputs[i]) if call.is_weight[i] else None
             for i in range(call.input_count)
         ]
-        return keywords | {"state": call_by_name(self.module.prepare, *weights, **_attrs(call))}
+        return keywords | {"state": call_by_name(self.module.prepare, *weights, **attrs_of(call))}
 
-    def keywords(self, call: Call) -> dict[str, Any]:
+    def _keywords(self, call: Call) -> dict[str, Any]:
         """The attrs that the function accepts. An unset one that it requires is None."""
-        given = _attrs(call)
+        given = attrs_of(call)
         for name in os.environ["KJUDGE_ATTRS"].split():
             if (
                 name in self._parameters
@@ -111,13 +120,13 @@ class Case:
     """All that can be made before the clock starts, for each slot of one case."""
 
     def __init__(self, solution: Solution, calls: Sequence[Call], returned: Any) -> None:
-        self._function, self._arrays, self._returned = solution.function, solution.arrays, returned
+        self._arrays, self._returned = solution.arrays, returned
         self._arrays.use_threads(calls[0].threads)
         self._devices: list[int] = []
         if isinstance(self._arrays, CudaArrays):
             self._arrays.use_stream(calls[0])
             self._devices = [t.device_id for t in calls[0].outputs[: calls[0].output_count]]
-        keywords = solution.prepared(calls[0], solution.keywords(calls[0]))
+        self._function, arguments_of, keywords = solution.bound_to(calls[0])
         self._returns_views, self._random_seed = solution.returns_views, calls[0].random_seed
         self._in_place = _in_place_outputs(calls[0])
         # Outputs that were updated in place need not be returned, if no other comes after them.
@@ -130,7 +139,7 @@ class Case:
             if solution.takes_out:
                 out = [self._arrays.wrap(tensor) for tensor in call.outputs[: call.output_count]]
                 keywords = keywords | {"out": out[0] if len(out) == 1 else out}
-            self._slots.append((inputs, keywords))
+            self._slots.append((arguments_of(inputs), keywords))
         self._wanted = [
             (self._arrays.wrap(tensor).dtype, tensor.shape, tensor.strides)
             for tensor in calls[0].outputs[: calls[0].output_count]

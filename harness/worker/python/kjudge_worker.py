@@ -18,6 +18,7 @@ import kjudge_abi as abi
 from kjudge_abi import RefusalError, Status
 from kjudge_caches import forget_shapes, keep_compiling, use_compile_cache
 from kjudge_solution import Case, Solution
+from kjudge_suite_solution import SuiteSolution
 
 _WANTS_CUDA = (
     "Torch not compiled with CUDA",
@@ -104,7 +105,8 @@ class Worker:
     def load(self, path: bytes, device: Any, message: int, message_size: int) -> int:
         self._message = (message, message_size)
         try:
-            self._solution = Solution(Path(os.fsdecode(path)))
+            form = SuiteSolution if "KJUDGE_SUITE" in os.environ else Solution
+            self._solution = form(Path(os.fsdecode(path)))
             wanted = self._solution.device
             if wanted not in ("cpu", "cuda"):
                 raise RefusalError(

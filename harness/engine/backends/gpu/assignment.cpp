@@ -47,6 +47,19 @@ bool has_gpu_kernels(const std::string& python) {
   return RE2::PartialMatch(python, mark);
 }
 
+// The suites give CUDA tensors. With no GPU, a solution that can do without them is timed on the
+// CPU.
+bool suite_solution_wants_cuda(const Solution& solution, const Choice& choice) {
+  if (solution.environment.contains(reference_variable)) return solution.name == "cuda_baseline";
+  if (solution.environment.contains(extension_sources_variable) || !choice.takes_cpu ||
+      (choice.takes_cuda && !gpus().found.empty()))
+    return true;
+  static const RE2 mention(R"(\.cuda\(|["']cuda\b|\bis_cuda\b|__global__|\bimport +triton)",
+                           RE2::Latin1);
+  const std::string source = read_file(solution.loadable);
+  return has_gpu_kernels(source) || RE2::PartialMatch(source, mention);
+}
+
 // An interpreter takes seconds to start, so a plain `DEVICE = "..."` is read instead.
 bool python_wants_cuda(const Solution& solution, const Problem& problem, const Settings& settings) {
   if (solution.environment.contains(extension_sources_variable)) return true;
@@ -64,7 +77,10 @@ bool python_wants_cuda(const Solution& solution, const Problem& problem, const S
 Device find_device(const Solution& solution, const Problem& problem, const Choice& choice,
                    const Settings& settings) {
   if (solution.language == Language::python) {
-    if (!python_wants_cuda(solution, problem, settings)) return Device::cpu;
+    if (solution.environment.contains(suite_variable)
+            ? !suite_solution_wants_cuda(solution, choice)
+            : !python_wants_cuda(solution, problem, settings))
+      return Device::cpu;
     // A shipped peer is there for its time, and would cost every run a start of PyTorch.
     const bool is_wanted = solution.is_named || !is_built_in(solution);
     return is_wanted && !problem.distribution && choice.emulates() ? Device::cuda_emulated

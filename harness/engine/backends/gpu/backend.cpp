@@ -7,6 +7,7 @@
 #include "engine/backends/gpu/clocks.hpp"
 #include "engine/backends/gpu/cross_check.hpp"
 #include "engine/backends/gpu/gpu_timing.hpp"
+#include "model/types/suite.hpp"
 
 namespace kj::device {
 namespace {
@@ -20,6 +21,7 @@ constexpr std::int64_t most_gpu_calls = 64;
 constexpr double work_in_passing = 1 << 13;
 constexpr double work_when_named = 1 << 21;
 constexpr double work_in_full_suite = 1 << 26;
+constexpr double work_of_a_suite = 1 << 30;
 
 class GpuBinding final : public WorkerBinding {
  public:
@@ -109,8 +111,10 @@ class EmulatorBackend final : public GpuBackend {
     const double most = is_in_passing          ? work_in_passing
                         : suite == Suite::full ? work_in_full_suite
                                                : work_when_named;
-    const bool is_owed =
-        solution.is_named && (task.kind == CaseKind::edge || task.kind == CaseKind::random);
+    const bool is_owed = solution.is_named && as_suite(*task.problem) == nullptr &&
+                         (task.kind == CaseKind::edge || task.kind == CaseKind::random);
+    // It has been scaled as far as it goes, and PyTorch may do most of its work.
+    if (as_suite(*task.problem) != nullptr && task.work() <= work_of_a_suite) return std::nullopt;
     if (is_owed || !task.file.empty() || task.work() <= most) return std::nullopt;
     return Failure{
         Verdict::skipped,

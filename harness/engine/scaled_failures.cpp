@@ -1,0 +1,60 @@
+#include "engine/scaled_failures.hpp"
+
+#include <fmt/format.h>
+
+#include "catalog/sources/solution_folder.hpp"
+#include "engine/check.hpp"
+#include "model/types/suite.hpp"
+
+namespace kj {
+namespace {
+
+// A case that could not be scaled down to this may outlast the time limit on the emulator.
+constexpr double most_work_in_time = 1 << 22;
+
+std::string text_of(const Solution& solution) {
+  std::string text;
+  if (solution.language == Language::shared_object) return text;
+  for (const fs::path& file : fs::is_directory(solution.source)
+                                  ? read_solution_folder(solution.source).files
+                                  : Paths{solution.source})
+    text += read_file(file) + "\n";
+  return text;
+}
+
+}  // namespace
+
+void excuse_scaled_failure(const Task& task, const Solution& solution, WorkerPool& pool,
+                           Outcome& outcome) {
+  SuiteProblem* suite = as_suite(*task.problem);
+  std::optional<Failure>& failure = outcome.failure;
+  if (suite == nullptr || !failure || failure->at_load) return;
+  if (failure->verdict == Verdict::timeout && solution.device == Device::cuda_emulated &&
+      task.work() > most_work_in_time)
+    failure = Failure{Verdict::skipped, "too large to emulate in time; it needs a real GPU"};
+  if (!outcome.failed_fill.empty() || solution.environment.contains(reference_variable) ||
+      (failure->verdict != Verdict::wrong_answer && failure->verdict != Verdict::crash))
+    return;
+  const std::optional<SizeDoubt> doubt = suite->size_doubt(task.item, text_of(solution));
+  if (!doubt) return;
+  bool has_passed = false;
+  if (doubt->item) {
+    const Outcome again =
+        check_case(make_task(*task.problem, *doubt->item), {&solution}, pool).at(&solution);
+    has_passed = !again.failure;
+    if (again.failure && (again.failure->verdict == Verdict::wrong_answer ||
+                          again.failure->verdict == Verdict::crash)) {
+      outcome.suite_rule = again.suite_rule;
+      return;
+    }
+  }
+  failure = Failure{
+      Verdict::unsupported,
+      fmt::format("it {} written for {}, {}; at these sizes: {}", has_passed ? "is" : "may be",
+                  doubt->sizes, has_passed ? "where it passes" : "which are too large to try",
+                  failure->cause),
+      failure->output};
+  outcome.suite_rule.reset();
+}
+
+}  // namespace kj
