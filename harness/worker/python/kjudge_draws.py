@@ -35,7 +35,8 @@ def _sampled(name: str, arguments: Any) -> Optional[Draw]:
         return None
     if arguments[0].numel() * arguments[0].itemsize != arguments[0].untyped_storage().nbytes():
         return None
-    first, second = [*arguments[1:], *[0, 1][len(arguments) - 1 :]]
+    first = arguments[1] if len(arguments) > 1 else 0
+    second = arguments[2] if len(arguments) > 2 else 1
     return Draw(name[:-1], first, second - first if name == "uniform_" else second)
 
 
