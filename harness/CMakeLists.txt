@@ -42,7 +42,7 @@ kjudge_add_layer(base PUBLIC kjudge_sdk PRIVATE kjudge_highway PkgConfig::re2 Op
 kjudge_add_layer(model PUBLIC kjudge_base nlohmann_json::nlohmann_json PRIVATE PkgConfig::re2)
 kjudge_add_layer(catalog PUBLIC kjudge_model kjudge_protocol PRIVATE kjudge_archive PkgConfig::re2 Boost::headers)
 kjudge_add_layer(engine PUBLIC kjudge_catalog PRIVATE OpenSSL::Crypto Boost::headers)
-kjudge_add_layer(report PUBLIC kjudge_model PRIVATE Boost::headers)
+kjudge_add_layer(report PUBLIC kjudge_model PRIVATE PkgConfig::re2 Boost::headers)
 kjudge_add_layer(app PUBLIC kjudge_engine kjudge_report PRIVATE PkgConfig::re2 Boost::headers)
 target_compile_definitions(kjudge_catalog PRIVATE "KJ_PROCESSOR=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 

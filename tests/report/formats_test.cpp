@@ -4,6 +4,7 @@
 #include "app/contest/support.hpp"
 #include "base/system/text.hpp"
 #include "model/reports/report_file.hpp"
+#include "support/evaluations.hpp"
 #include "support/reports.hpp"
 #include "support/schema.hpp"
 
@@ -92,12 +93,14 @@ TEST(Formats, PagesFitWideAndNarrowWindowsInChromium) {
   for (int commit = 0; commit < 9; ++commit)
     stored(fmt::format("store/{}.json", commit), made_up({commit < 5 ? 1 : 1.3, 1, commit}));
   ASSERT_EQ(kjudge({"report", "store", "--output", "trends.html"}).status, 0);
+  const std::string evaluation = stored("eval.json", made_up_evaluation(250, 5));
+  ASSERT_EQ(kjudge({"report", evaluation, "--output", "eval.html"}).status, 0);
   write("frames.html", R"(<body><script>
-for (const page of ["run", "ranking", "trends"]) for (const width of [360, 1400]) {
+for (const page of ["run", "ranking", "trends", "eval"]) for (const width of [360, 1400]) {
   const frame = Object.assign(document.createElement("iframe"), {src: page + ".html", width, height: 800});
   frame.onload = () => {
     const inner = frame.contentDocument, root = inner.documentElement;
-    const marks = [...inner.querySelectorAll("svg rect, svg circle")].filter(mark => mark.getBoundingClientRect().width > 0);
+    const marks = [...inner.querySelectorAll("svg rect, svg circle, svg .trace")].filter(mark => mark.getBoundingClientRect().width > 0);
     document.body.append(`[${page} ${width} fits:${root.scrollWidth <= root.clientWidth} drawn:${marks.length > 0} ` +
                          `foreign:${inner.querySelectorAll("img, script, link, iframe").length}]`);
   };
@@ -108,7 +111,7 @@ for (const page of ["run", "ranking", "trends"]) for (const width of [360, 1400]
       "--host-resolver-rules='MAP * ~NOTFOUND' "
       "--allow-file-access-from-files --user-data-dir=profile --dump-dom "
       "\"file://$PWD/frames.html\"");
-  for (const char* page : {"run", "ranking", "trends"}) {
+  for (const char* page : {"run", "ranking", "trends", "eval"}) {
     for (const int width : {360, 1400})
       EXPECT_CONTAINS(ran.out, fmt::format("[{} {} fits:true drawn:true foreign:0]", page, width));
   }
@@ -116,6 +119,24 @@ for (const page of ["run", "ranking", "trends"]) for (const width of [360, 1400]
        {"Speed-up over the baseline", "Roofline", "Sample distributions", "Failures"})
     EXPECT_CONTAINS(read(scratch() / "run.html"), part);
   EXPECT_CONTAINS(read(scratch() / "trends.html"), "at 000500000000");
+}
+
+TEST(Formats, APageHasFailuresFirstAndWhatWasSkippedFoldedAway) {
+  Report report = made_up({});
+  report.results.push_back({.problem = "argmin",
+                            .solution = "absent",
+                            .case_name = "rows",
+                            .failure = Failure{Verdict::skipped, "no GPU"}});
+  report.results.push_back({.problem = "argmin",
+                            .solution = "mine",
+                            .case_name = "rows",
+                            .failure = Failure{Verdict::crash, "it crashed"}});
+  const std::string page = rendered(stored("report.json", report), "html");
+  EXPECT_CONTAINS(page, "<section id=\"part0\">\n<h2>Failures</h2>\n<details open>");
+  const std::size_t fold = page.find("<details><summary>1 result skipped or declined");
+  ASSERT_NE(fold, std::string::npos);
+  EXPECT_GT(page.find("<td>absent"), fold);
+  EXPECT_LT(page.find("<td>absent"), page.find("</details>", fold));
 }
 
 // Files that this version wrote, which every later one must open whole. Add to them, and never

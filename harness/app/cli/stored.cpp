@@ -5,6 +5,7 @@
 
 #include "app/cli/command.hpp"
 #include "app/cli/overwriting.hpp"
+#include "app/eval/eval_results.hpp"
 #include "report/analysis/policy.hpp"
 #include "report/analysis/store.hpp"
 #include "report/views/formats.hpp"
@@ -75,11 +76,17 @@ ExitStatus render_reports(const Arguments& arguments) {
   const Archive archive = open_archive(arguments.positional());
   prepare_output(output, format, {archive.files.begin(), archive.files.end()});
   const Report latest = latest_of(archive);
-  const std::vector<Series> series = archive.reports.size() > 1
+  const std::vector<Series> series = archive.reports.size() > 1 && !latest.evaluation
                                          ? series_of(archive.reports, default_threshold)
                                          : std::vector<Series>{};
   emit(output, render_as(format, {latest, series, output == "-" && wants_color(stdout),
                                   arguments.has("verbose")}));
+  if (const auto folder = arguments.text("eval-results")) {
+    const Paths files = latest.evaluation ? write_eval_results(latest, *folder) : Paths{};
+    if (files.empty()) throw UsageError("--eval-results needs an `eval` of KernelBench's problems");
+    for (const fs::path& file : files)
+      print("For KernelBench: " + printable(file.string()) + "\n", stderr);
+  }
   return exit_ok;
 }
 
@@ -103,6 +110,7 @@ Command report_command() {
           {{"format,f", join(format_names(), "|"),
             "(default: by the extension of --output, or else table)"},
            {"output,o", "FILE", "where to write it (default: standard output)"},
+           {"eval-results", "DIR", "for an `eval`, write KernelBench's eval_results.json here too"},
            {"verbose,v", "", "show every case and every failure"}},
           render_reports};
 }

@@ -11,7 +11,6 @@
 #include "catalog/sources/solution_folder.hpp"
 
 namespace kj {
-namespace {
 
 Entry entry_at(const fs::path& path, bool trusted) {
   // A name may start with a dash, or have no dot.
@@ -37,8 +36,6 @@ Entry entry_at(const fs::path& path, bool trusted) {
   entry.key = sha256(path.filename().string() + "/" + content).substr(0, 24);
   return entry;
 }
-
-}  // namespace
 
 bool Entry::is_qualified() const {
   return checks && checks->complete &&

@@ -21,6 +21,9 @@ struct Entry {
   [[nodiscard]] bool is_qualified() const;
 };
 
+/// What cannot be a solution is an entry too, with the reason as its `unusable`.
+Entry entry_at(const fs::path& path, bool trusted);
+
 struct Submissions {
   std::vector<Entry> entries;
   Words ignored;  ///< The names of files that are no kind of solution.

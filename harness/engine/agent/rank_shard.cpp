@@ -80,6 +80,7 @@ std::optional<double> RankShard::check(const Buffers& outputs, bool is_whole) co
     if (std::optional<BadElement>& bad = failure.element) {
       for (std::size_t d = 0; d < bad->index.size(); ++d)
         bad->index[d] += share_.outputs[bad->output].origin[d];
+      if (bad->map && bad->map->shape != task_.outputs[bad->output].shape) bad->map.reset();
     }
     throw;
   }

@@ -8,6 +8,7 @@
 
 #include "base/system/clock.hpp"
 #include "base/system/interrupt.hpp"
+#include "engine/verify/error_bins.hpp"
 #include "kjudge/parallel.hpp"
 #include "model/tensors/elements.hpp"
 #include "model/tensors/error_ratio.hpp"
@@ -145,6 +146,7 @@ bool Answers::is_whole() const {
 struct Answers::Tally {
   std::int64_t checked = 0;
   ErrorPattern wrong;
+  ErrorBins bins;
   std::optional<double> worst_ratio;
   // Of the wrong element that comes first in row-major order:
   std::int64_t index = every_element;
@@ -153,6 +155,7 @@ struct Answers::Tally {
 
   void merge(const Tally& other) {
     wrong.merge(other.wrong);
+    bins.merge(other.bins);
     worst_ratio = std::max(worst_ratio, other.worst_ratio);
     if (other.index < index)
       std::tie(index, position, expected) = std::tie(other.index, other.position, other.expected);
@@ -200,6 +203,7 @@ Answers::Tally Answers::tally(int output, const Buffers& outputs, int slot) cons
       const Dims position = walker.at(offset);
       part.wrong.add(position, spec.dtype != DType::boolean && outputs.is_poison(output, element),
                      read_number(spec.dtype, element) == 0.0);
+      part.bins.add(position, spec.shape);
       if (const std::int64_t index = row_major_index(position, spec.shape); index < part.index) {
         std::tie(part.index, part.position, part.expected) =
             std::tuple(index, Shape(position.begin(), position.end()), expected);
@@ -223,9 +227,10 @@ std::optional<double> Answers::compare(const Buffers& outputs, int slot,
     const TensorSpec& spec = outputs_[output];
     const std::byte* element = outputs.tensors(slot)[output].bytes() +
                                offset_of(found.position, spec.strides) * element_bytes(spec.dtype);
-    const BadElement bad{output, found.position, expected_text(found.expected, spec.dtype),
-                         element_text(spec.dtype, element), found.expected.bound};
+    BadElement bad{output, found.position, expected_text(found.expected, spec.dtype),
+                   element_text(spec.dtype, element), found.expected.bound};
     const bool is_whole = found.checked == spec.count();
+    if (is_whole && found.checked > 1) bad.map = found.bins.map();
     Words findings{fmt::format("{} of {} {}elements of output {} {} wrong", wrong, found.checked,
                                is_whole ? "" : "spot-checked ", output, wrong == 1 ? "is" : "are"),
                    is_whole ? found.wrong.place(spec.shape) : "", found.wrong.values(spec.dtype)};

@@ -99,14 +99,19 @@ Words Conclusion::caveats() const {
 Conclusion conclusion_of(const Report& report) {
   Conclusion conclusion{.doubts = report.doubts};
   if (!report.complete) conclusion.doubts.emplace_back("the run is incomplete");
-  append(conclusion.doubts,
-         report.comparisons ? gate_doubts(*report.comparisons) : doubts_of_results(report));
+  append(conclusion.doubts, report.comparisons  ? gate_doubts(*report.comparisons)
+                            : report.evaluation ? doubts_of(*report.evaluation)
+                                                : doubts_of_results(report));
   // A leaderboard says why each entry is unranked.
   if (!report.leaderboard) conclusion.not_covered = gaps_in(group_of(report.results));
 
   ResultGroup own = group_of(report.results);
   std::erase_if(own, [](const Result* result) { return !result->can_fail_run; });
   conclusion.is_partial = !report.leaderboard && !report.comparisons && !gaps_in(own).empty();
+  if (report.evaluation) {
+    conclusion.not_covered = gaps_of(*report.evaluation);
+    conclusion.is_partial = !conclusion.not_covered.empty();
+  }
   conclusion.verdict = has_failed(report)          ? RunVerdict::fail
                        : conclusion.doubts.empty() ? RunVerdict::pass
                                                    : RunVerdict::inconclusive;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/reports/comparisons.hpp"
+#include "model/reports/evaluation.hpp"
 #include "model/reports/leaderboard.hpp"
 #include "model/reports/machine_info.hpp"
 #include "model/reports/result.hpp"
@@ -53,6 +54,7 @@ struct Report {
   std::optional<SandboxInfo> sandbox{};
   std::optional<Comparisons> comparisons{};
   std::optional<Leaderboard> leaderboard{};
+  std::optional<Evaluation> evaluation{};
   /// What keeps it from passing, beside what its results and comparisons show.
   std::vector<std::string> doubts{};
 };

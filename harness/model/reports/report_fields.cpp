@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/reports/conclusion.hpp"
+#include "model/reports/eval_scores.hpp"
 
 namespace kj {
 namespace {
@@ -25,6 +26,20 @@ void ratio_fields(Fields& io, Estimate& ratio) {
   estimate_fields(io, ratio, "ratio", "low", "high");
 }
 
+void error_map_fields(Fields& io, ErrorMap& map) {
+  io.value("shape", map.shape, required);
+  io.value("strips", map.strips, required);
+  io.value("plane", map.plane, sparse);
+  const auto is_bins = [](const std::string& line) {
+    return !line.empty() && line.find_first_not_of("0123456789") == std::string::npos;
+  };
+  io.require(map.strips.size() == map.shape.size() && std::ranges::all_of(map.strips, is_bins),
+             "must have a strip of digits for each dimension");
+  io.require(
+      map.plane.empty() || (map.long_dims().size() > 1 && std::ranges::all_of(map.plane, is_bins)),
+      "has a plane that is not lines of digits for two dimensions");
+}
+
 void element_fields(Fields& io, BadElement& element) {
   if (io.is_reading()) element.bound = HUGE_VAL;  // Which JSON writes as null.
   io.value("output", element.output);
@@ -32,6 +47,7 @@ void element_fields(Fields& io, BadElement& element) {
   io.value("expected", element.expected);
   io.value("got", element.got);
   io.value("bound", element.bound);
+  io.object("map", element.map, error_map_fields);
 }
 
 void gpu_timing_fields(Fields& io, GpuTiming& gpu) {
@@ -314,14 +330,16 @@ void comparison_fields(Fields& io, Comparison& one, const Comparisons& all) {
   one.can_fail_run = !is_unnamed_peer;
 }
 
+void fast_share_fields(Fields& io, FastShare& fast) {
+  io.value("p", fast.p, required);
+  io.value("share", fast.share, required);
+}
+
 void contest_fields(Fields& io, Leaderboard& leaderboard) {
   io.value("problem", leaderboard.problem);
   io.value("anchor", leaderboard.baseline);
   io.value("cases", leaderboard.cases);
-  io.objects("fast_p", leaderboard.fast_p, [](Fields& inner, FastShare& fast) {
-    inner.value("p", fast.p, required);
-    inner.value("share", fast.share, required);
-  });
+  io.objects("fast_p", leaderboard.fast_p, fast_share_fields);
   io.value("notes", leaderboard.notes);
 }
 
@@ -339,6 +357,50 @@ void standing_fields(Fields& io, Standing& standing) {
   io.value("extra_memory_bytes", standing.memory_bytes);
   io.value("prepare_s", standing.prepare_s);
   io.value("finalist", standing.is_finalist);
+}
+
+void eval_solution_fields(Fields& io, EvalSolution& solution) {
+  io.value("name", solution.name, required);
+  io.value("path", solution.path);
+  io.value("sample", solution.sample);
+  io.value("verdict", solution.verdict, required);
+  io.value("cause", solution.cause, sparse);
+  io.value("case", solution.case_name, sparse);
+  io.value("passed", solution.passed);
+  io.value("cases", solution.cases);
+  io.value("device", solution.device);
+  io.value("passes_suite", solution.passes_suite, sparse);
+  io.value("mark", solution.mark, sparse);
+  io.positive("time_s", solution.seconds, sparse);
+  io.positive("speedup", solution.speedup, sparse);
+  io.value("scaled", solution.is_scaled, sparse);
+}
+
+void eval_problem_fields(Fields& io, EvalProblem& problem) {
+  io.value("name", problem.name, required);
+  io.value("path", problem.path);
+  io.value("group", problem.group);
+  io.value("level", problem.level, sparse);
+  io.value("id", problem.id, sparse);
+  io.value("fault", problem.fault, sparse);
+  io.objects("solutions", problem.solutions, eval_solution_fields);
+}
+
+void evaluation_fields(Fields& io, Evaluation& evaluation) {
+  io.value("options", evaluation.options);
+  io.value("shard_count", evaluation.shard_count);
+  io.value("shards", evaluation.shards);
+  if (!io.is_reading()) {
+    std::vector<FastShare> fast = fast_shares(evaluation.problems);
+    std::vector<PassShare> passing = pass_shares(evaluation.problems);
+    io.objects("fast_p", fast, fast_share_fields);
+    io.objects("pass_at_k", passing, [](Fields& inner, PassShare& one) {
+      inner.value("k", one.k);
+      inner.value("share", one.share);
+    });
+  }
+  io.value("notes", evaluation.notes);
+  io.objects("problems", evaluation.problems, eval_problem_fields, required);
 }
 
 }  // namespace
@@ -371,6 +433,7 @@ void report_fields(Fields& io, Report& report) {
     io.object("contest", *report.leaderboard, contest_fields);
     io.objects("ranking", report.leaderboard->standings, standing_fields);
   }
+  io.object("eval", report.evaluation, evaluation_fields);
   io.objects("solutions", report.solutions, solution_fields);
   std::set<ResultKey> seen;
   io.objects(

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/system/enum_names.hpp"
+#include "model/types/error_map.hpp"
 
 namespace kj {
 
@@ -41,7 +42,8 @@ struct BadElement {
   std::vector<std::int64_t> index{};
   std::string expected{};
   std::string got{};
-  double bound = 0;  ///< 0 where the comparison is exact.
+  double bound = 0;               ///< 0 where the comparison is exact.
+  std::optional<ErrorMap> map{};  ///< Of its output, if every element of that was checked.
 };
 
 /// What another suite's own comparison says of outputs, on that suite's own inputs.

@@ -11,6 +11,7 @@
 #include "base/system/hash.hpp"
 #include "kjudge/parallel.hpp"
 #include "model/reports/report_file.hpp"
+#include "report/analysis/shards.hpp"
 
 namespace kj {
 namespace {
@@ -132,6 +133,10 @@ Report latest_of(const Archive& archive) {
   std::set<ResultKey> known;
   for (const Result& result : merged.results) known.insert(result.key());
   for (std::size_t i = archive.files.size() - 1; i-- > 0;) {
+    // Shards may have run on any machines, and other reports are no part of an evaluation.
+    if (merged.evaluation && archive.reports[i].evaluation)
+      add_shard(merged, read_report(archive.files[i]), archive.files[i]);
+    if (merged.evaluation || archive.reports[i].evaluation) continue;
     if (archive.reports[i].commit != merged.commit ||
         archive.reports[i].machine.cpu != merged.machine.cpu)
       continue;

@@ -25,6 +25,7 @@ struct Archive {
 Archive read_archive(const Words& paths);
 
 /// The reports of the last commit, as one. A later result replaces an earlier one with its key.
+/// If the last is of an evaluation, they are its shards.
 Report latest_of(const Archive& archive);
 
 }  // namespace kj

@@ -33,6 +33,12 @@ bool is_before_line_number(std::string_view text, std::size_t colon) {
 
 }  // namespace
 
+std::string shortened(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  while (bytes > 0 && (text[bytes] & 0xc0) == 0x80) --bytes;
+  return std::string(text.substr(0, bytes)) + "...";
+}
+
 std::string markup_text(std::string_view text, bool keep_lines) {
   constexpr std::array<std::array<const char*, 2>, 5> entities{
       {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}}};

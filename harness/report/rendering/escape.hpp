@@ -7,6 +7,9 @@
 
 namespace kj {
 
+/// At most `bytes` of it, in whole characters, and then "..." if there was more.
+std::string shortened(std::string_view text, std::size_t bytes);
+
 /// For HTML, XML and SVG, between tags or in a quoted attribute.
 std::string markup_text(std::string_view text, bool keep_lines = false);
 

@@ -55,6 +55,21 @@ figcaption{font-size:13px;font-weight:500}
 .legend{display:flex;flex-wrap:wrap;gap:2px 14px;font-size:13px;margin:6px 0}
 .legend i{display:inline-block;width:10px;height:10px;margin-right:5px;border-radius:2px;
 background:currentColor}
+.failure{display:flex;flex-wrap:wrap;gap:0 24px;align-items:flex-start;scroll-margin-top:48px}
+.failure pre{flex:1 1 420px;min-width:0}.failure:target pre{outline:2px solid var(--s0)}
+.map{flex:0 1 300px;font-size:12px;color:var(--dim)}.map figcaption{color:var(--ink)}
+.map svg{width:100%;background:var(--page);outline:1px solid var(--line);overflow:hidden}
+.map path{stroke:var(--bad);shape-rendering:crispEdges}.map div{margin:6px 0 2px}
+.board{column-gap:28px;font-size:13px;margin:6px 0}
+.board>div{display:flex;gap:8px;padding:1px 0;break-inside:avoid;align-items:flex-start}
+.board b{flex:0 0 min(170px,45%);font-weight:400;overflow:hidden;white-space:nowrap;
+text-overflow:ellipsis}.board span{display:flex;flex-wrap:wrap;gap:2px;min-width:0}
+.board a,.key a{display:inline-block;width:18px;height:18px;border-radius:3px;text-align:center;
+font:600 12px/18px system-ui,sans-serif;color:var(--card);text-decoration:none}
+.key a{margin-right:5px}a.fast{background:var(--good)}a.wrong{background:var(--bad)}
+a.right{color:var(--good);background:color-mix(in srgb,var(--good) 22%,var(--card))}
+a.marked{background:var(--s0)}
+a.caught{background:var(--s1);color:#000}a.neither{background:var(--line);color:var(--dim)}
 @media (max-width:600px){main{padding:10px 8px}header,section{padding:14px 12px}h1{font-size:21px}}
 )css";
 
@@ -91,6 +106,12 @@ std::string html_details(std::string_view summary, std::string_view body, bool i
 
 std::string html_paragraph(std::string_view text, Tone tone) {
   return fmt::format("<p class=\"{}\">{}</p>\n", to_string(tone), markup_text(text));
+}
+
+std::string html_paragraphs(const std::vector<std::string>& lines, Tone tone) {
+  std::string html;
+  for (const std::string& line : lines) html += html_paragraph(line, tone);
+  return html;
 }
 
 std::string html_block(std::string_view text) {

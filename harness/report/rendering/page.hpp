@@ -8,6 +8,11 @@
 
 namespace kj {
 
+/// A section of a page. One with an empty body is left out.
+struct PagePart {
+  std::string heading, body;
+};
+
 /// `title` is plain text and `body` is HTML.
 std::string html_page(std::string_view title, std::string_view body);
 
@@ -19,6 +24,7 @@ std::string html_details(std::string_view summary, std::string_view body, bool i
 
 /// Plain text as a paragraph, and as preformatted lines.
 std::string html_paragraph(std::string_view text, Tone tone = Tone::dim);
+std::string html_paragraphs(const std::vector<std::string>& lines, Tone tone = Tone::dim);
 std::string html_block(std::string_view text);
 
 /// The CSS of the colours and the charts, which a stand-alone SVG needs too.

@@ -147,6 +147,47 @@ Drawing scatter_plot(const Plot& plot) {
   return {drawn, plot.height};
 }
 
+Drawing share_chart(const std::vector<ShareCurve>& curves, const TickText& tick_text) {
+  constexpr double top = 28, bottom = 250, left = 12;
+  std::vector<double> values;
+  double most = 0;
+  for (const ShareCurve& curve : curves) {
+    append(values, curve.values);
+    most =
+        std::max(most, static_cast<double>(curve.values.size()) / static_cast<double>(curve.total));
+  }
+  if (values.empty()) return {};
+  append(values, {0.5, 2});
+  const Scale x(values, left, 98);
+  const int step = most > 0.5 ? 25 : most > 0.2 ? 10 : 5;
+  const int ceiling = step * static_cast<int>(std::ceil(100 * most / step));
+  const auto y = [&](double share) { return bottom - (bottom - top) * 100 * share / ceiling; };
+  std::string drawn;
+  for (int percent = 0; percent <= ceiling; percent += step)
+    drawn += svg_line(left, y(percent / 100.0), 98, y(percent / 100.0), "rule") +
+             svg_text(left - 1, y(percent / 100.0) + 4, fmt::format("{}%", percent), "dim", "end");
+  for (const double tick : x.ticks())
+    drawn += svg_line(x(tick), top, x(tick), bottom, std::abs(tick - 1) < 1e-9 ? "unit" : "rule") +
+             svg_text(x(tick), bottom + 15, tick_text(tick), "dim", "middle");
+  for (int series = 0; series < std::ssize(curves); ++series) {
+    std::vector<double> sorted = curves[series].values;
+    std::ranges::sort(sorted);
+    const auto height = [&](std::size_t below) {
+      return y(static_cast<double>(sorted.size() - below) /
+               static_cast<double>(curves[series].total));
+    };
+    const std::string style = "trace " + series_class(series);
+    for (std::size_t i = 0; i <= sorted.size(); ++i) {
+      const double end = i < sorted.size() ? x(sorted[i]) : 98;
+      drawn += svg_line(i == 0 ? left : x(sorted[i - 1]), height(i), end, height(i), style);
+      if (i < sorted.size()) drawn += svg_line(end, height(i), end, height(i + 1), style);
+    }
+    drawn += svg_text(left + (98 - left) * series / static_cast<double>(curves.size()), 14,
+                      curves[series].label, series_class(series).c_str());
+  }
+  return {drawn, static_cast<int>(bottom) + 22};
+}
+
 std::string inline_svg(const Drawing& drawing, const std::string& title) {
   if (drawing.elements.empty()) return "";
   return fmt::format(

@@ -46,6 +46,16 @@ struct Plot {
 /// On a logarithmic y axis. Values on such an axis are positive.
 Drawing scatter_plot(const Plot& plot);
 
+/// The share of `total` values that lie above x. Those that are not listed lie below every x.
+struct ShareCurve {
+  std::string label;
+  std::vector<double> values;
+  std::size_t total = 1;
+};
+
+/// As steps, on a logarithmic x axis that holds 1.
+Drawing share_chart(const std::vector<ShareCurve>& curves, const TickText& tick_text);
+
 /// For a page. `title` is read out in place of the picture.
 std::string inline_svg(const Drawing& drawing, const std::string& title);
 

@@ -7,6 +7,7 @@
 #include "report/rendering/escape.hpp"
 #include "report/rendering/page.hpp"
 #include "report/views/comparison_view.hpp"
+#include "report/views/evaluation_page.hpp"
 #include "report/views/formats.hpp"
 #include "report/views/headline.hpp"
 #include "report/views/history_view.hpp"
@@ -189,11 +190,12 @@ std::string as_svg(const Subject& subject) {
   }
   const Drawing drawing = report.comparisons   ? change_chart(*report.comparisons)
                           : report.leaderboard ? leaderboard_chart(*report.leaderboard)
+                          : report.evaluation  ? fast_p_chart(*report.evaluation)
                                                : bar_chart(bars, times_tick);
   const std::string title =
-      report.comparisons || report.leaderboard
-          ? headline_of(report).text
-          : "Speed-up over the baseline, as a geometric mean over the timed cases";
+      report.comparisons || report.leaderboard ? headline_of(report).text
+      : report.evaluation                      ? std::string(fast_p_caption)
+                          : "Speed-up over the baseline, as a geometric mean over the timed cases";
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{0}" viewBox="0 0 680 {0}" role="img">
 <title>{1}</title><style>{2}</style><rect width="680" height="{0}" rx="8" class="paper"/>

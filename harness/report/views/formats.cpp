@@ -6,6 +6,7 @@
 
 #include "model/reports/report_file.hpp"
 #include "report/views/comparison_view.hpp"
+#include "report/views/evaluation_view.hpp"
 #include "report/views/history_view.hpp"
 #include "report/views/leaderboard_view.hpp"
 #include "report/views/summary.hpp"
@@ -23,6 +24,10 @@ std::string as_table(const Subject& subject) {
   if (report.comparisons)
     return text + render_failures(report.results, style) +
            render_comparisons(*report.comparisons, style.color, style.verbose) +
+           render_conclusion(report, style);
+  if (report.evaluation)
+    return text + (style.verbose ? render_failures(report.results, style) : "") +
+           render_evaluation(*report.evaluation, style.color, style.verbose) +
            render_conclusion(report, style);
   if (report.leaderboard)
     return text + (style.verbose ? render_failures(report.results, style) : "") +

@@ -2,6 +2,7 @@
 
 #include "model/reports/conclusion.hpp"
 #include "report/views/comparison_view.hpp"
+#include "report/views/evaluation_view.hpp"
 #include "report/views/leaderboard_view.hpp"
 #include "report/views/summary.hpp"
 
@@ -9,6 +10,7 @@ namespace kj {
 namespace {
 
 std::string summary_of(const Report& report, bool is_failed) {
+  if (report.evaluation) return evaluation_tally(*report.evaluation);
   if (report.leaderboard) return leaderboard_tally(*report.leaderboard);
   if (!report.comparisons) return result_tally(report.results);
   const Comparisons& gate = *report.comparisons;

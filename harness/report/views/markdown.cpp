@@ -5,6 +5,7 @@
 #include "report/rendering/escape.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/counter_view.hpp"
+#include "report/views/evaluation_view.hpp"
 #include "report/views/formats.hpp"
 #include "report/views/headline.hpp"
 #include "report/views/history_view.hpp"
@@ -81,6 +82,16 @@ std::string as_markdown(const Subject& subject) {
   Words lines = conclusion.caveats();
   append(lines, provenance_lines(report));
   page.lines(lines);
+  if (report.evaluation) {
+    for (const TitledGrid& table : evaluation_tables(*report.evaluation, subject.is_verbose)) {
+      page.heading(table.title);
+      page.table(table.grid);
+      page.lines(table.remarks);
+    }
+    page.heading("Every solution");
+    page.table(solution_grid(report.evaluation->problems));
+    return page.finish();
+  }
   if (report.comparisons) {
     page.table(comparison_grid(*report.comparisons, subject.is_verbose));
     page.counters(counter_change_grid(*report.comparisons));

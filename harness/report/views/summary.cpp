@@ -248,6 +248,9 @@ std::vector<ResultGroup> faults_by_solution(const ResultGroup& results) {
 }
 
 std::string failure_title(const Result& result) {
+  if (result.case_name.empty())
+    return fmt::format("{}: {} on {}", to_string(result.verdict()), result.solution,
+                       result.problem);
   return fmt::format("{}: {} on {}, case {}, {}", to_string(result.verdict()),
                      solution_label(result), result.problem, result.case_name,
                      configuration_text(result));
@@ -286,7 +289,7 @@ Words rule_lines(const Report& report) {
   Words lines;
   if (report.scope) lines.push_back("Scope: " + scope_text(*report.scope));
   if (!report.precision.empty()) lines.push_back("Bounds widened for " + report.precision);
-  if (report.sandbox || report.leaderboard)
+  if (report.sandbox || report.leaderboard || report.evaluation)
     lines.push_back("Sandbox: " + describe_sandbox(report.sandbox));
   return lines;
 }

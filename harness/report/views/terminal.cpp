@@ -33,7 +33,7 @@ std::string render_failure(const Result& result, TerminalStyle style) {
   const Cell verdict = verdict_cell(result);
   std::string text = fmt::format("\n  {}: {}", paint(verdict.text, verdict.tone, style.color),
                                  paint(result.solution, Tone::bold, style.color));
-  text += result.failure->at_load
+  text += result.failure->at_load || result.case_name.empty()
               ? "\n"
               : fmt::format(" on case {}, {}\n", paint(result.case_name, Tone::bold, style.color),
                             configuration_text(result));
