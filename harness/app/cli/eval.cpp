@@ -214,6 +214,21 @@ void judge_with_progress(EvalRun& run, Report& report, const Outputs& outputs) {
   });
 }
 
+// Solutions may well lie where the user cannot write, and that is no reason to lose the verdict.
+void deliver_eval_results(const Arguments& arguments, const Report& report,
+                          const Outputs& outputs) {
+  const fs::path folder = arguments.text("eval-results").value_or(arguments.positional()[1]);
+  try {
+    for (const fs::path& file : write_eval_results(report, folder))
+      print(fmt::format("For KernelBench: {}\n", printable(file.string())), outputs.screen());
+  } catch (const UsageError& error) {
+    if (arguments.has("eval-results")) throw;
+    print(
+        fmt::format("kjudge: {} (--eval-results names another folder)\n", printable(error.what())),
+        stderr);
+  }
+}
+
 ExitStatus evaluate(const Arguments& arguments) {
   start_reaper();
   const SweptFolder scratch(temporary_folder());
@@ -258,11 +273,7 @@ ExitStatus evaluate(const Arguments& arguments) {
       render_evaluation(evaluation, style.color, style.verbose) + render_conclusion(report, style),
       outputs.screen());
   outputs.deliver(report);
-  if (!error && evaluation.shard_count == 1) {
-    for (const fs::path& file :
-         write_eval_results(report, arguments.text("eval-results").value_or(solutions)))
-      print(fmt::format("For KernelBench: {}\n", printable(file.string())), outputs.screen());
-  }
+  if (!error && evaluation.shard_count == 1) deliver_eval_results(arguments, report, outputs);
   return exit_status(report, error);
 }
 

@@ -79,9 +79,8 @@ fs::path free_place_in(const fs::path& folder) {
   for (const fs::path& parent : {folder, folder / own_key}) {
     if (may_replace(parent / "eval_results.json")) return parent / "eval_results.json";
   }
-  throw UsageError(fmt::format(
-      "{} holds an eval_results.json that kjudge did not write (choose another --eval-results)",
-      folder.string()));
+  throw UsageError(
+      fmt::format("{} holds an eval_results.json that kjudge did not write", folder.string()));
 }
 
 }  // namespace

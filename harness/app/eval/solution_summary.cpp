@@ -1,8 +1,10 @@
 #include "app/eval/solution_summary.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "catalog/selection/scaling.hpp"
+#include "model/formats/json_values.hpp"
 
 namespace kj {
 namespace {
@@ -46,7 +48,9 @@ void add_times(const std::vector<Result>& timed, EvalSolution& solution) {
 }  // namespace
 
 Report part_about(const Report& report, const std::string& path) {
-  const auto info = std::ranges::find(report.solutions, path, &SolutionInfo::path);
+  // A report has other characters in place of bytes that are not UTF-8.
+  const std::string written = nlohmann::json::parse(json_text(path));
+  const auto info = std::ranges::find(report.solutions, written, &SolutionInfo::path);
   Report own{.seed = report.seed, .complete = true, .machine = report.machine};
   if (info != report.solutions.end()) {
     own.solutions = {*info};

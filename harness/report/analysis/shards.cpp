@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "base/system/errors.hpp"
 
@@ -35,8 +35,13 @@ void add_shard(Report& merged, Report earlier, const std::string& file) {
   add_new(all.shards, part.shards);
   std::ranges::sort(all.shards);
 
-  std::set<std::string> known;
-  for (const EvalProblem& problem : all.problems) known.insert(problem.name);
+  std::map<std::string, std::string> known;
+  for (const EvalProblem& problem : all.problems) known[problem.name] = problem.group;
+  for (const EvalProblem& problem : part.problems) {
+    if (known.contains(problem.name) && known[problem.name] != problem.group)
+      throw UsageError(fmt::format("{} cannot be merged: its {} is of {}, and another's is of {}",
+                                   file, problem.name, problem.group, known[problem.name]));
+  }
   std::erase_if(part.problems, [&](const EvalProblem& one) { return known.contains(one.name); });
   if (part.problems.empty()) return;
   const auto is_known = [&](const auto& one) { return known.contains(one.problem); };

@@ -35,10 +35,13 @@ std::string markdown_cell(const Cell& cell) {
   return is_strong && !text.empty() ? "**" + text + "**" : text;
 }
 
-std::string class_of(const Column& column, Tone tone) {
+std::string class_of(const Column& column, const Cell& cell) {
+  // A narrow window would leave such a cell one word to a line.
+  constexpr std::size_t least_prose_length = 28;
   Words names;
   if (column.aligns_right) names.emplace_back("number");
-  if (tone != Tone::plain) names.push_back(to_string(tone));
+  if (cell.text.size() >= least_prose_length) names.emplace_back("prose");
+  if (cell.tone != Tone::plain) names.push_back(to_string(cell.tone));
   return names.empty() ? "" : fmt::format(" class=\"{}\"", join(names, " "));
 }
 
@@ -84,14 +87,13 @@ std::string html_table(const Grid& grid) {
   const std::vector<Column> columns = filled_columns(grid);
   std::string text = "<div class=\"scroll\" tabindex=\"0\"><table>\n<thead><tr>";
   for (const Column& column : columns)
-    text +=
-        fmt::format("<th{}>{}</th>", class_of(column, Tone::plain), markup_text(column.heading));
+    text += fmt::format("<th{}>{}</th>", class_of(column, {}), markup_text(column.heading));
   text += "</tr></thead>\n<tbody>\n";
   for (const Row& row : grid.rows) {
     text += "<tr>";
     for (const Column& column : columns) {
       const Cell cell = column.of(row);
-      text += fmt::format("<td{}>{}</td>", class_of(column, cell.tone), markup_text(cell.text));
+      text += fmt::format("<td{}>{}</td>", class_of(column, cell), markup_text(cell.text));
     }
     text += "</tr>\n";
   }

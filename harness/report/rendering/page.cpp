@@ -45,6 +45,7 @@ th,td{padding:5px 18px 5px 0;text-align:left;vertical-align:top;overflow-wrap:no
 th:last-child,td:last-child{padding-right:0}
 th{color:var(--dim);font-weight:500;font-size:13px;vertical-align:bottom}
 td{border-top:1px solid var(--line)}.number{text-align:right}td.number{white-space:nowrap}
+.prose{min-width:16em}
 details{margin:8px 0}summary{cursor:pointer;font-size:14px;font-weight:500}
 pre{margin:8px 0;padding:10px 12px;background:var(--page);border-radius:6px;white-space:pre-wrap;
 font:12.5px/1.5 ui-monospace,Menlo,Consolas,monospace}
@@ -55,14 +56,14 @@ figcaption{font-size:13px;font-weight:500}
 .legend{display:flex;flex-wrap:wrap;gap:2px 14px;font-size:13px;margin:6px 0}
 .legend i{display:inline-block;width:10px;height:10px;margin-right:5px;border-radius:2px;
 background:currentColor}
-.failure{display:flex;flex-wrap:wrap;gap:0 24px;align-items:flex-start;scroll-margin-top:48px}
+.failure{display:flex;flex-wrap:wrap;gap:0 24px;align-items:flex-start;scroll-margin-top:80px}
 .failure pre{flex:1 1 420px;min-width:0}.failure:target pre{outline:2px solid var(--s0)}
 .map{flex:0 1 300px;font-size:12px;color:var(--dim)}.map figcaption{color:var(--ink)}
 .map svg{width:100%;background:var(--page);outline:1px solid var(--line);overflow:hidden}
 .map path{stroke:var(--bad);shape-rendering:crispEdges}.map div{margin:6px 0 2px}
 .board{column-gap:28px;font-size:13px;margin:6px 0}
 .board>div{display:flex;gap:8px;padding:1px 0;break-inside:avoid;align-items:flex-start}
-.board b{flex:0 0 min(170px,45%);font-weight:400;overflow:hidden;white-space:nowrap;
+.board b{flex:0 0 min(230px,60%);font-weight:400;overflow:hidden;white-space:nowrap;
 text-overflow:ellipsis}.board span{display:flex;flex-wrap:wrap;gap:2px;min-width:0}
 .board a,.key a{display:inline-block;width:18px;height:18px;border-radius:3px;text-align:center;
 font:600 12px/18px system-ui,sans-serif;color:var(--card);text-decoration:none}

@@ -166,7 +166,12 @@ Drawing share_chart(const std::vector<ShareCurve>& curves, const TickText& tick_
   for (int percent = 0; percent <= ceiling; percent += step)
     drawn += svg_line(left, y(percent / 100.0), 98, y(percent / 100.0), "rule") +
              svg_text(left - 1, y(percent / 100.0) + 4, fmt::format("{}%", percent), "dim", "end");
-  for (const double tick : x.ticks())
+  std::vector<double> ticks = x.ticks();
+  for (const double usual : {0.5, 2.0}) {
+    if (std::ranges::all_of(ticks, [&](double tick) { return std::abs(x(tick) - x(usual)) > 8; }))
+      ticks.push_back(usual);
+  }
+  for (const double tick : ticks)
     drawn += svg_line(x(tick), top, x(tick), bottom, std::abs(tick - 1) < 1e-9 ? "unit" : "rule") +
              svg_text(x(tick), bottom + 15, tick_text(tick), "dim", "middle");
   for (int series = 0; series < std::ssize(curves); ++series) {

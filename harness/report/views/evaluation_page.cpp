@@ -76,7 +76,7 @@ std::string board_row(const EvalProblem& problem, const Words& columns, const An
 }
 
 std::string board_html(const Evaluation& evaluation, const Anchors& anchors) {
-  constexpr std::size_t name_px = 180, square_px = 20;
+  constexpr std::size_t name_px = 240, square_px = 20;
   std::size_t widest = 1;
   for (const EvalProblem& problem : evaluation.problems)
     widest = std::max(widest, problem.solutions.size());
@@ -151,7 +151,9 @@ std::vector<PagePart> evaluation_parts(const Report& report, bool is_verbose) {
     parts.push_back({table.title, folded_table(table.grid) + html_paragraphs(table.remarks)});
   if (parts.empty()) return parts;
   parts[0].body += inline_svg(fast_p_chart(evaluation), std::string(fast_p_caption));
-  parts.push_back({"Problems by solutions", board_html(evaluation, anchors)});
+  // After the scores and the reasons, and before the long lists.
+  parts.insert(parts.begin() + std::min<std::ptrdiff_t>(std::ssize(parts), 2),
+               {"Problems by solutions", board_html(evaluation, anchors)});
   if (count > 0)
     parts.push_back({"Failures", html_details("The first failure of " +
                                                   counted(std::ssize(anchors), "solution"),

@@ -23,7 +23,7 @@ std::string count_if_any(int count) { return count > 0 ? std::to_string(count) :
 TitledGrid score_table(const Evaluation& evaluation) {
   const std::vector<FastShare> fast = fast_shares(evaluation.problems);
   const std::vector<PassShare> passing = pass_shares(evaluation.problems);
-  TitledGrid table{"Scores", {{"", ">problems", ">solutions", ">correct", ">of them marked"}}};
+  TitledGrid table{"Scores", {{"", ">problems", ">solutions", ">correct", ">marked"}}};
   for (const FastShare& one : fast) table.grid.headings.push_back(fmt::format(">fast_{:g}", one.p));
   for (const PassShare& one : passing)
     table.grid.headings.push_back(fmt::format(">pass@{}", one.k));

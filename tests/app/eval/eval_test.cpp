@@ -79,6 +79,30 @@ TEST_F(Eval, JudgesARunsFolderInTheSandboxAndGoesOnPastABrokenProblem) {
   EXPECT_CONTAINS(results["1/2/metadata/compilation_error"].text(), "PermissionError");
 }
 
+TEST_F(Eval, GivesTheSuitesOwnVerdictBesideKjudges) {
+  SKIP_WITHOUT("torch");
+  const auto model = [](const std::string& name, const std::string& body) {
+    return "import torch\nclass " + name + "(torch.nn.Module):\n  def forward(self, x): return " +
+           body + "\n";
+  };
+  write("suite/level1/19_ReLU.py",
+        model("Model", "torch.relu(x)") +
+            "def get_inputs(): return [torch.rand(8, 40)]\ndef get_init_inputs(): return []\n");
+  write(run_file(1, 19, 0), model("ModelNew", "x.clone()"));
+  write(run_file(1, 19, 1), model("ModelNew", "x.clamp(min=0)"));
+  write(run_file(1, 19, 2), model("ModelNew", "x + 1"));
+  const Ran ran = shell(
+      "kjudge eval suite runs --no-timing --no-sandbox --jobs 1 --state state --json out.json");
+  const Node report = json_at("out.json");
+  EXPECT_EQ(verdicts_in(report), "19_ReLU: wrong_answer pass wrong_answer") << ran;
+  std::string suite;
+  for (const Node& one : report["eval/problems/0/solutions"].items())
+    suite += one["passes_suite"].text() + " ";
+  EXPECT_EQ(suite, "true true false ");
+  EXPECT_CONTAINS(ran.out, "19_ReLU  sample_0  wrong_answer  pass");
+  EXPECT_EQ(schema_errors(report), "");
+}
+
 TEST_F(Eval, ResumesAfterAKillAndJudgesAgainWhatHasChanged) {
   write_relu("suite/a.py");
   write_relu("suite/b.py");
@@ -108,7 +132,7 @@ TEST_F(Eval, ResumesAfterAKillAndJudgesAgainWhatHasChanged) {
 TEST_F(Eval, OneSolutionThatOutlastsTheBudgetDoesNotCostItsBatch) {
   write_relu("suite/a.py");
   write("runs/a/hangs.py", "import time\ntime.sleep(1000)\n");
-  write("runs/a/right.py", right);
+  write("runs/a/right \xe9.py", right);
   write("runs/a/unusable/notes.txt", "");
   const Ran ran = check_all("--jobs 1 --budget 4");
   EXPECT_EQ(verdicts_in(ran.report), "a: timeout pass compile_error") << ran;

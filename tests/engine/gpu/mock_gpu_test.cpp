@@ -23,6 +23,16 @@ int kj_run(const kj_call* call) {
   EXPECT_EQ(seen("cuda:1", ""), "1 2");
   EXPECT_EQ(seen("cuda:1", "5,3"), "3 2");
   EXPECT_EQ(mock("", {"check", "argmin", "--device", "cuda:2"}).status, 3);
+
+  if (!has_part("numpy")) return;
+  write("suite/twice.py", "import numpy\nCASES = [[(4,)]]\ndef reference(x): return 2 * x\n");
+  for (const std::string name : {"a", "b"}) write("runs/twice/" + name + ".c", read(teller));
+  const Ran spread = mock("",
+                          {"eval", "suite", "runs", "--no-timing", "--no-sandbox", "--state",
+                           "state", "--filter", "^4$"},
+                          {{"CUDA_VISIBLE_DEVICES", "5,3"}});
+  EXPECT_CONTAINS(spread.err, "a  unsupported  4: 5 2");
+  EXPECT_CONTAINS(spread.err, "b  unsupported  4: 3 2");
 }
 
 TEST_F(MockGpu, FetchesWhatAPythonSolutionReturns) {
