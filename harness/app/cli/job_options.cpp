@@ -68,11 +68,6 @@ Selection parse_selection(const Arguments& arguments, const Words& problems) {
   selection.problems = problems_in(selection.scope.get(), problems);
   if (arguments.has("precision"))
     selection.precision = arguments.choice("precision", precision_names());
-  for (const std::string& problem : problems) {
-    if (is_path(problem))
-      throw UsageError(
-          fmt::format("'{}' is not a problem (give a file with --solution or --case)", problem));
-  }
   return selection;
 }
 

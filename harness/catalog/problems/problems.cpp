@@ -78,12 +78,14 @@ Words default_problem_names() {
 
 const Problem& load_problem(const std::string& name) {
   if (name.find_first_of("./") != std::string::npos)
-    throw UsageError(
-        name + (access(name.c_str(), R_OK) != 0
-                    ? ": cannot read it: " + errno_text()
-                    : ": it is no problem: neither a Python file with `reference` and `CASES` or "
-                      "with `Model` and `get_inputs`, nor a folder with problem.cpp, problem.py, "
-                      "task.yml, challenge.py or definition.json"));
+    throw UsageError("'" + name + "' is not a problem: " +
+                     (access(name.c_str(), R_OK) != 0
+                          ? errno_text()
+                          : "neither a Python file with `reference` and `CASES` or with `Model` "
+                            "and `get_inputs`, "
+                            "nor a folder with problem.cpp, problem.py, task.yml, challenge.py or "
+                            "definition.json") +
+                     " (give a file with --solution or --case)");
   if (!contains(problem_names(), name))
     throw UsageError(unknown_name("problem", name, problem_names()));
   ProblemSource& source = catalog().sources.at(name);

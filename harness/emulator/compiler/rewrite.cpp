@@ -118,13 +118,35 @@ void mark_returns(Tokens& tokens, Index open) {
   }
 }
 
+// The parenthesis after the parameters of the kernel whose body starts at `open`, or past the end.
+Index parameters_end(const Tokens& tokens, Index open) {
+  Index close = open;
+  while (close < tokens.size() &&
+         (!tokens.is(close, ")") || is_attribute(tokens, tokens.partner(close) - 1)))
+    close = (tokens.is(close, ")") ? tokens.partner(close) : close) - 1;
+  return close;
+}
+
+// ", &a, &b" for the parameters that are references, which a GPU passes as pointers.
+std::string reference_captures(const Tokens& tokens, Index open) {
+  const Index close = parameters_end(tokens, open);
+  std::string captures;
+  bool is_default_value = false;
+  for (Index i = close < tokens.size() ? tokens.partner(close) + 1 : close; i < close; ++i) {
+    is_default_value = tokens.is(i, "=") || (is_default_value && !tokens.is(i, ","));
+    const bool is_array = tokens.is(i, "(") && tokens.is(i + 1, "&");  // float (&row)[4]
+    if (tokens.opens(i) && !is_array) i = tokens.partner(i);
+    if (!tokens.is(i, "&") || is_default_value) continue;
+    const Index name = tokens[i + 1].text.starts_with("__restrict") ? i + 2 : i + 1;
+    if (tokens[name].is_identifier()) captures += ", &" + std::string(tokens[name].text);
+  }
+  return captures;
+}
+
 // The type of a pointer to the kernel whose body starts at `open`; empty if it has none.
 std::string pointer_type(const Tokens& tokens, Index open) {
-  Index close = open;
-  while (!tokens.is(close, ")") || is_attribute(tokens, tokens.partner(close) - 1)) {
-    close = (tokens.is(close, ")") ? tokens.partner(close) : close) - 1;
-    if (close >= tokens.size()) return "";
-  }
+  const Index close = parameters_end(tokens, open);
+  if (close >= tokens.size()) return "";
   const Index first = tokens.partner(close);
   if (find_word(tokens, first, close, "auto") != close) return "";
   std::string type = "void (*)(";
@@ -154,13 +176,13 @@ void rewrite_kernel(Tokens& tokens, Index marker, const std::vector<Space>& spac
   const Index bounds =
       find_word(tokens, declaration_start(tokens, marker), open, "__launch_bounds__");
   tokens.insert_after(
-      open,
-      fmt::format(
-          " static ::kj::emulator::Kernel kj_kernel{{__func__,"
-          " ::kj::emulator::launch_bound{}}};"
-          " if (::kj::emulator::only_described(kj_kernel)) return;"
-          " ::kj::emulator::launch(kj_kernel, [=]() mutable -> void {{",
-          bounds == open ? "()" : tokens.spelling(bounds + 1, tokens.partner(bounds + 1) + 1)));
+      open, fmt::format(
+                " static ::kj::emulator::Kernel kj_kernel{{__func__,"
+                " ::kj::emulator::launch_bound{}}};"
+                " if (::kj::emulator::only_described(kj_kernel)) return;"
+                " ::kj::emulator::launch(kj_kernel, [={}]() mutable -> void {{",
+                bounds == open ? "()" : tokens.spelling(bounds + 1, tokens.partner(bounds + 1) + 1),
+                reference_captures(tokens, open)));
   tokens.insert_before(tokens.partner(open), "::kj::emulator::reached_end(); }); ");
 }
 

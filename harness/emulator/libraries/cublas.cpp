@@ -58,6 +58,11 @@ cublasStatus_t cublasCreate(cublasHandle_t* handle) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
+// Programs often open cuBLASLt beside cuBLAS, and never use it. Its header is large, and may be
+// absent.
+extern "C" cublasStatus_t cublasLtCreate(cublasHandle_t* handle) { return cublasCreate(handle); }
+extern "C" cublasStatus_t cublasLtDestroy(cublasHandle_t handle) { return cublasDestroy(handle); }
+
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
   return with_handle(__func__, handle, [&] {
     cudaDeviceSynchronize();  // As documented: it frees device memory.

@@ -109,11 +109,11 @@ TEST_F(Suites, SolExecBenchTakesASolutionsJsonAndTimesIt) {
            R"(", "content": "def go(x, scale, y):\n  )" + body + R"("}]})";
   };
   const std::string right = "y.copy_(scale * x[:, :32] * x[:, 32:].sigmoid())";
-  const Ran ran = kjudge({"run", source("tests/suites/sol_execbench/gate"), "--workers", "1",
+  const Ran ran = kjudge({"run", source("tests/suites/sol_execbench/gate"), "--workers", "2",
                           "--rounds", "2", "--solution", write("right.json", json("a.py", right)),
                           "--solution", write("row.json", json("a.py", right + "[-1] = 0")),
                           "--solution", write("astray.json", json("../a.py", right))});
-  EXPECT_GT(ran.results("right").at(0)["speedup/median"].number(), 0) << ran;
+  EXPECT_GT(std::atof(field(ran, "right", "speedup/ratio").c_str()), 0) << ran;
   EXPECT_EQ(field(ran, "row", "verdict"), "wrong_answer");
   EXPECT_EQ(field(ran, "row", "suite_rule/passed"), "true") << "it asks for 99% of the elements";
   EXPECT_CONTAINS(field(ran, "astray", "cause"), "paths must be relative");
@@ -122,7 +122,7 @@ TEST_F(Suites, SolExecBenchTakesASolutionsJsonAndTimesIt) {
 TEST_F(Suites, APathThatIsNoProblemOrABrokenOneIsBadInput) {
   const Ran none = kjudge({"check", write("notes.py", "x = 1\n")});
   EXPECT_EQ(none.status, 2);
-  EXPECT_CONTAINS(none.err, "it is no problem");
+  EXPECT_CONTAINS(none.err, "nor a folder with");
   const Ran broken =
       kjudge({"check", write("1 odd.py", "class Model: pass\ndef get_inputs():\n  return [y]\n")});
   EXPECT_EQ(broken.status, 2);

@@ -193,6 +193,32 @@ PROGRAM(extern_shared_may_be_repeated_and_lerp_is_the_users) {
   CHECK(out.read()[0] == 3);
 }
 
+namespace {
+// Its constructor and destructor are for the host alone.
+struct Owner {
+  Owner() { cudaMallocManaged(&copy, sizeof(int)); }
+  Owner(const Owner& other) : Owner() { *copy = *other.copy; }
+  ~Owner() { cudaFree(copy); }
+  int* copy = nullptr;
+};
+__global__ void add_to(int& total, Owner addend, int (&pair)[2]) {
+  total += *addend.copy;
+  pair[1] = total;
+}
+}  // namespace
+
+PROGRAM(references_are_shared_and_objects_are_copied_as_bytes) {
+  Owner total, addend;
+  *total.copy = 3;
+  *addend.copy = 4;
+  int(*pair)[2] = nullptr;
+  CHECK_OK(cudaMallocManaged(&pair, sizeof *pair));
+  add_to<<<1, 1>>>(*total.copy, addend, *pair);
+  CHECK_OK(cudaDeviceSynchronize());
+  CHECK(*total.copy == 7 && (*pair)[1] == 7);
+  CHECK_OK(cudaFree(pair));
+}
+
 #if CUDART_VERSION >= 13000
 REFUSED_PROGRAM(hints_check_their_arguments, "not all managed memory") {
   char* managed = nullptr;

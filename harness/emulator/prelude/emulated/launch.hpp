@@ -18,7 +18,15 @@ constexpr unsigned launch_bound(unsigned threads = 1024, unsigned = 0, unsigned 
 // a call's argument, or stored straight from its result.
 template <class Body>
 [[gnu::flatten]] void run_thread(const void* body) {
-  Body (*static_cast<const Body*>(body))();
+  if constexpr (std::is_trivially_copy_constructible_v<Body> &&
+                std::is_trivially_destructible_v<Body>) {
+    Body (*static_cast<const Body*>(body))();
+  } else {
+    // A GPU copies the bytes, and calls no constructor or destructor.
+    alignas(Body) unsigned char copy[sizeof(Body)];
+    __builtin_memcpy(copy, body, sizeof copy);
+    (*reinterpret_cast<Body*>(copy))();
+  }
 }
 
 /// `body` is the kernel's, and holds its arguments. Each thread gets a copy.
