@@ -16,17 +16,36 @@ constexpr std::int64_t small_case_bytes = 4 << 20;
 // Beyond this, as in cases for a GPU, a baseline that was not chosen takes too long.
 constexpr std::int64_t most_baseline_bytes = 256 << 20;
 
+// A problem's own reference is all library calls, and tracing them would only slow its test.
+bool is_traced(const Solution& solution) {
+  return solution.is_named || !solution.environment.contains(reference_variable);
+}
+
+void add_trace(CallTrace trace, const std::string& fill, const Solution& solution,
+               const Settings& settings, Outcome& outcome) {
+  // On planted values, a kernel may rightly leave an operator's result as it is.
+  if (!fill.empty()) trace.answer_from.clear();
+  merge_trace(outcome.trace, trace);
+  if (solution.role != Role::candidate && !solution.is_named) return;
+  if (std::optional<Failure> breach = forbidden_call(trace, settings.forbidden);
+      breach && (!outcome.failure || outcome.failure->verdict == Verdict::wrong_answer))
+    outcome.failure = std::move(breach);
+}
+
 void check_fill(Executor& executor, int calls, const std::string& fill, const Solution& solution,
-                Outcome& outcome) {
+                const Settings& settings, Outcome& outcome) {
   std::unique_ptr<PreparedSolution> prepared;
   outcome.attempt([&] {
     prepared = executor.enter(solution, 0);
     const bool is_counted = fill.empty() && solution.device == Device::cuda_emulated;
-    const Sample sample = prepared->sample({.calls = calls, .is_counted = is_counted});
+    const Sample sample = prepared->sample(
+        {.calls = calls, .is_traced = is_counted || is_traced(solution), .is_counted = is_counted});
     outcome.error_ratio = std::max(outcome.error_ratio, sample.error_ratio);
     if (is_counted) outcome.counts = sample.counts;
   });
   if (prepared && prepared->suite_rule) outcome.suite_rule = prepared->suite_rule;
+  if (const std::optional<CallTrace> trace = prepared ? prepared->trace() : std::nullopt)
+    add_trace(*trace, fill, solution, settings, outcome);
   outcome.finish(prepared.get());
   if (outcome.failure) outcome.failed_fill = fill;
   if (outcome.failure && outcome.failure->verdict == Verdict::wrong_answer && !fill.empty())
@@ -101,7 +120,7 @@ std::map<const Solution*, Outcome> check_case(const Task& task, const Solutions&
       executor->load(
           {.label = check_label(*fill), .calls = calls, .fill = *fill, .may_be_kept = true});
       for (const Solution* solution : running)
-        check_fill(*executor, calls, *fill, *solution, outcomes[solution]);
+        check_fill(*executor, calls, *fill, *solution, pool.settings(), outcomes[solution]);
       std::erase_if(running, [&](const Solution* solution) {
         return outcomes[solution].failure.has_value();
       });

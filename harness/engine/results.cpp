@@ -75,6 +75,7 @@ Result& Results::record(const ResultSubject& subject, const Outcome& outcome) {
   result.usage = outcome.failure ? std::nullopt : std::optional(outcome.usage);
   if (result.usage) result.usage->compile_s = std::max(result.usage->compile_s, earlier_compile_s);
   if (outcome.suite_rule) result.suite_rule = outcome.suite_rule;
+  if (outcome.trace) result.work = outcome.trace;
   result.counters.reset();
   if (outcome.counts && !outcome.failure)
     result.counters = sum_up(*outcome.counts, least_sectors(subject.task));

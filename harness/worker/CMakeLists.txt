@@ -8,7 +8,7 @@ function(kjudge_leave_uninstrumented)
   endforeach()
 endfunction()
 
-add_library(kjudge_protocol STATIC protocol.cpp calls.cpp native_runner.cpp)
+add_library(kjudge_protocol STATIC protocol.cpp calls.cpp native_runner.cpp trace_file.cpp)
 target_include_directories(kjudge_protocol PUBLIC ..)
 target_link_libraries(kjudge_protocol PUBLIC kjudge_headers ${CMAKE_DL_LIBS} PRIVATE Boost::headers)
 
@@ -17,8 +17,9 @@ target_include_directories(kjudge_confinement PUBLIC ..)
 target_link_libraries(kjudge_confinement PRIVATE PkgConfig::seccomp)
 kjudge_join_folders(kjudge_confinement)
 
-add_library(kjudge_worker SHARED serve.cpp containment.cpp load_log.cpp forked.cpp)
-target_link_libraries(kjudge_worker PRIVATE kjudge_protocol kjudge_confinement PkgConfig::seccomp)
+add_library(kjudge_worker SHARED serve.cpp containment.cpp load_log.cpp forked.cpp tracer.cpp detours.cpp
+            imports.cpp launches.cpp)
+target_link_libraries(kjudge_worker PRIVATE kjudge_protocol kjudge_confinement PkgConfig::seccomp Boost::headers)
 set_target_properties(kjudge_worker PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${KJUDGE_LIB_DIR}")
 kjudge_leave_uninstrumented(kjudge_protocol kjudge_worker)
 

@@ -118,7 +118,7 @@ void release() {
 }  // namespace
 
 Runner native_runner() {
-  return {.load = load, .prepare = prepare, .run = run, .release = release, .run_also = run_slot};
+  return {.load = load, .prepare = prepare, .run = run, .release = release, .run_traced = run_slot};
 }
 
 }  // namespace kj

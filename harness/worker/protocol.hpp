@@ -22,8 +22,8 @@ enum class Step : std::int32_t {
   setup,    ///< Comes with files: a Setup, the inputs, the outputs and the table of returned
             ///< addresses.
   prepare,  ///< kj_prepare
-  run,      ///< kj_run on each of the first `calls` slots. If it comes with a file, the counts of
-            ///< the last call are written there. See Batch::is_counted.
+  run,      ///< kj_run on each of the first `calls` slots. If it comes with files, the trace is
+            ///< written to the first, and the last call's counts to any second. See Batch.
   release,  ///< kj_release, and the case's memory is unmapped.
   // These three are only for a solution on a device. None of its own code runs in them.
   send,   ///< The tensors of the first `calls` slots are copied to the device.

@@ -23,8 +23,8 @@ struct Runner {
   Status (*warm_up)(const char* path, char* message, std::int64_t message_size) = nullptr;
   /// Optional. Drops the code that was compiled for earlier cases.
   void (*forget)() = nullptr;
-  /// Makes one more call, and keeps what those of the last `run` returned.
-  Status (*run_also)(std::int32_t slot) = nullptr;
+  /// Makes one call of a traced batch, whose slots come in order from 0. See tracer.hpp.
+  Status (*run_traced)(std::int32_t slot) = nullptr;
 };
 
 /// Runs shared objects, one at a time.

@@ -18,6 +18,7 @@
 #include "worker/extension.hpp"
 #include "worker/load_log.hpp"
 #include "worker/runner.hpp"
+#include "worker/tracer.hpp"
 
 namespace kj {
 namespace {
@@ -91,7 +92,7 @@ class Server {
       case Step::load: load(reply); break;
       case Step::setup: set_up(files, reply); break;
       case Step::prepare: prepare(); break;
-      case Step::run: files.empty() ? run(request) : run_counted(request.calls, files[0]); break;
+      case Step::run: files.empty() ? run(request) : run_traced(request.calls, files); break;
       case Step::release: release(); break;
       default: break;  // An extension's.
     }
@@ -183,13 +184,20 @@ class Server {
     require_ok(status);
   }
 
-  // The last call is the one counted, as a first may do work that later ones are spared.
-  void run_counted(int calls, const Descriptor& file) {
-    if (calls > 1) require_ok(runner_.run(0, calls - 1, 1));
-    const auto counting = std::ranges::find_if(extensions_, &Extension::start_counting);
-    const Status status = runner_.run_also(calls - 1);
-    if (counting != extensions_.end()) write_counts(file, (*counting)->stop_counting());
-    require_ok(status);
+  void run_traced(int calls, const std::vector<Descriptor>& files) {
+    const Tracer tracer(order_.solution);
+    std::vector<TracedCall> trace;
+    for (int slot = 0; slot < calls; ++slot) {
+      // The last call is the one counted, as a first may do work that later ones are spared.
+      const auto counting = files.size() > 1 && slot == calls - 1
+                                ? std::ranges::find_if(extensions_, &Extension::start_counting)
+                                : extensions_.end();
+      const Status status = runner_.run_traced(slot);
+      if (counting != extensions_.end()) write_counts(files[1], (*counting)->stop_counting());
+      require_ok(status);
+      trace.push_back(take_traced_call());
+    }
+    write_trace(files[0], trace);
   }
 
   void release() {

@@ -98,9 +98,10 @@ Ran shell(const std::string& script) {
 Ran kjudge(Words arguments, const std::map<std::string, std::string>& environment) {
   const fs::path report = scratch() / ".report.json";
   fs::remove(report);
-  if (!arguments.empty() && contains({"check", "run", "ab", "rank", "compare"}, arguments[0])) {
+  if (!arguments.empty() &&
+      contains({"check", "run", "ab", "rank", "compare", "tune"}, arguments[0])) {
     if (!contains(arguments, "--json")) arguments.insert(arguments.begin() + 1, {"--json", report});
-    if (!contains(arguments, "--shrink-to") && arguments[0] != "compare")
+    if (!contains(arguments, "--shrink-to") && !contains({"compare", "tune"}, arguments[0]))
       arguments.insert(arguments.begin() + 1, "--no-shrink");
     if (!contains(arguments, "--seed") && contains({"check", "run"}, arguments[0]))
       arguments.insert(arguments.begin() + 1, {"--seed", "1"});

@@ -209,6 +209,8 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   if (arguments.has("vector-target"))
     settings.vector_target = arguments.choice("vector-target", vector_targets());
   settings.show_output = arguments.has("show-output");
+  settings.forbidden = job.selection.scope ? job.selection.scope->forbidden
+                                           : parse_libraries(arguments.all("forbid"));
   parse_ranks(arguments, job);
   parse_saving(arguments, job);
 
@@ -223,7 +225,7 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
   for (const std::string name :
        {"random-cases", "max-bytes", "max-work", "flags", "libs", "python", "vector-target", "cpus",
         "cache", "timeout", "compile-timeout", "memory-limit", "device", "sanitize", "hostfile",
-        "launcher", "precision", "env"}) {
+        "launcher", "precision", "env", "forbid"}) {
     for (const std::string& value : arguments.all(name))
       append(job.lasting_options, {"--" + name, value});
   }

@@ -55,6 +55,9 @@ Options judging_options(const Words& left_out) {
         true},
        {"precision", "tf32|bf16|fp16",
         "allow for a kernel that rounds its operands to this precision"},
+       {"forbid", "LIBRARY,...",
+        "a solution that computes with one of these is a violation: " + join(library_names(), ", "),
+        true},
        {"shrink-to", "DIR", "where to save the small case that a failure is reduced to"},
        {"no-shrink", "", "do not reduce failures"},
        {"json", "FILE", "write the report here; - for standard output"},
@@ -134,6 +137,7 @@ Report start_report(const Job& job) {
       .machine = describe_machine(job.settings.cpus, job.settings.vector_target),
       .build = describe_build(),
       .precision = job.selection.precision,
+      .forbidden = job.settings.forbidden,
       .scope = job.selection.scope ? std::optional(*job.selection.scope) : std::nullopt,
       .sandbox = job.settings.sandbox ? std::optional(job.settings.sandbox->info) : std::nullopt};
 }

@@ -62,6 +62,7 @@ std::shared_ptr<const Scope> parse_scope(const Arguments& arguments) {
   if (arguments.has("layout")) scope.layouts = arguments.items("layout");
   if (arguments.has("ndim")) scope.dimensions = arguments.integers("ndim", 0, 16);
   if (arguments.has("timed")) scope.timed = arguments.all("timed");
+  if (arguments.has("forbid")) scope.forbidden = arguments.all("forbid");
   if (const auto device = arguments.text("device"))
     scope.device = scope_device(device->substr(0, device->find_first_of(":-")));
   for (const std::string& text : arguments.all("attr")) {

@@ -135,8 +135,7 @@ ExitStatus rank_entries(const Arguments& arguments) {
   report.leaderboard = leaderboard;
   if (arguments.has("verbose")) print(render_failures(report.results, {color}), outputs.screen());
   hold_to_gpu(arguments, report, true);
-  print(render_leaderboard(leaderboard, color) + render_conclusion(report, {color}),
-        outputs.screen());
+  print(render_leaderboard(report, color) + render_conclusion(report, {color}), outputs.screen());
   outputs.deliver(report);
   return exit_status(report, error);
 }

@@ -43,6 +43,7 @@ Solution choose_baseline(const Contest& contest, const std::optional<std::string
                                 [](const Solution& one) { return one.role == Role::baseline; });
   Job job = contest.job;
   job.shrink_folder.clear();
+  job.settings.forbidden.clear();
   job.stop_at_first_failure = true;
   Progress silent = Progress::silent();
   test_problem(job, contest.plan, silent);

@@ -44,8 +44,11 @@ std::vector<Result> results_of(const Entry& entry, bool is_ranked) {
   for (Result& result : results) {
     if (const Result* timed =
             is_ranked ? find_timed(*entry.best_timing(), result.case_name, Role::candidate)
-                      : nullptr)
-      result = *timed;
+                      : nullptr) {
+      const Result checked = std::exchange(result, *timed);
+      result.work = checked.work;
+      result.suite_rule = checked.suite_rule;
+    }
   }
   // One that did not load says the same of every case.
   const auto repeats_first = [&](const Result& result) {

@@ -5,6 +5,7 @@
 
 #include "catalog/selection/scaling.hpp"
 #include "model/formats/json_values.hpp"
+#include "model/reports/marks.hpp"
 
 namespace kj {
 namespace {
@@ -80,6 +81,7 @@ std::vector<Result> summarise(const Report& own, const std::string& problem,
   solution.cases = results[0].case_name.empty() ? 0 : static_cast<int>(results.size());
   solution.device = results[0].device;
   solution.passes_suite = suite_verdict_of(results);
+  solution.mark = mark_of(group_of(results));
 
   std::vector<Result> kept;
   if (obstacle != nullptr) {

@@ -49,7 +49,7 @@ void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
   for (Solution& solution : plan.solutions) {
     const bool is_source =
         solution.language != Language::shared_object && solution.language != Language::python;
-    if (is_source || !solution.build_command.empty())
+    if (solution.loadable.empty() && (is_source || !solution.build_command.empty()))
       progress.begin("Compiling " + (solution.is_trusted || solution.argument == solution.source
                                          ? solution.name
                                          : solution.argument),

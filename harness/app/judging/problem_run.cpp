@@ -109,12 +109,14 @@ Measurement measure_on_schedule(const Task& task, const Solutions& solutions, co
   Measurement measurement =
       measure(task, solutions, sampling,
               {.workers = job.schedule.workers, .allowances_s = std::move(allowances_s)}, pool);
-  for (Timed& timed : measurement.timed) {
-    if (!timed.failure && timed.is_drowned_out())
-      timed.failure = machine_fault(
-          "it could not be timed, because other programs had its CPUs nearly all the time");
-  }
+  std::ranges::for_each(measurement.timed, fail_if_drowned_out);
   return measurement;
+}
+
+void fail_if_drowned_out(Timed& timed) {
+  if (!timed.failure && timed.is_drowned_out())
+    timed.failure = machine_fault(
+        "it could not be timed, because other programs had its CPUs nearly all the time");
 }
 
 Result& record_timed(Results& results, const Job& job, const ResultSubject& subject,

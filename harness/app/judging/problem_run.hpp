@@ -18,6 +18,8 @@ Measurement measure_on_schedule(const Task& task, const Solutions& solutions, co
                                 std::function<void(int)> on_round,
                                 std::map<const Solution*, double> allowances_s = {});
 
+void fail_if_drowned_out(Timed& timed);
+
 /// Results::record, with the command that repeats a fault.
 Result& record_timed(Results& results, const Job& job, const ResultSubject& subject,
                      const Measurement& measurement, const Solution* baseline);

@@ -5,6 +5,7 @@
 #include "base/system/errors.hpp"
 #include "model/formats/json_records.hpp"
 #include "model/formats/json_values.hpp"
+#include "model/types/call_trace.hpp"
 #include "model/types/scope.hpp"
 
 namespace kj {
@@ -22,8 +23,10 @@ Words allowed_values(const nlohmann::json& written) {
 }
 
 void parse_contest(const nlohmann::json& object, Scope& scope) {
-  require_keys(object, {"name", "problem", "dtypes", "layouts", "ndim", "attrs", "device", "timed"},
-               "key");
+  require_keys(
+      object,
+      {"name", "problem", "dtypes", "layouts", "ndim", "attrs", "device", "timed", "forbid"},
+      "key");
   for (const auto& [key, text] : {std::pair("name", &scope.name), {"problem", &scope.problem}}) {
     if (const nlohmann::json* value = member(object, key)) *text = parse_text(*value, key);
   }
@@ -31,6 +34,7 @@ void parse_contest(const nlohmann::json& object, Scope& scope) {
     scope.device = scope_device(parse_text(*device, "device"));
   scope.dtypes = parse_words(object, "dtypes");
   scope.layouts = parse_words(object, "layouts");
+  scope.forbidden = parse_words(object, "forbid");
   scope.timed = parse_words(object, "timed");
   for (std::string& timed : scope.timed) {
     if (names_case_file(timed)) timed = fs::path(scope.file).parent_path() / timed;
@@ -63,6 +67,7 @@ void tidy_scope(Scope& scope) {
   } catch (const InvalidCase& error) {
     throw UsageError(error.what());
   }
+  scope.forbidden = parse_libraries(scope.forbidden);
   for (std::string& layout : scope.layouts) {
     layout = lower_case(trim(layout));
     std::ranges::replace(layout, '-', '_');

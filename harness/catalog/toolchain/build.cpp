@@ -11,6 +11,7 @@
 #include "catalog/toolchain/compile.hpp"
 #include "catalog/toolchain/compile_cache.hpp"
 #include "catalog/toolchain/cuda_build.hpp"
+#include "catalog/toolchain/defines.hpp"
 #include "catalog/toolchain/torch_extension.hpp"
 
 namespace kj {
@@ -59,6 +60,9 @@ void make_loadable(Solution& solution, const BuildOptions& options) {
       solution.environment["KJUDGE_ADVICE"] = python_advice();
       if (is_built_in(solution))
         solution.compiles = contains(split(read_file(solution.source), '\n'), "COMPILES = True");
+      if (!is_built_in(solution) && !solution.environment.contains(reference_variable) &&
+          !solution.environment.contains(extension_sources_variable))
+        pass_defines(solution, options.flags);
       if (options.sandbox) admit_interpreter(solution);
       assign_compile_cache(solution, options.sandbox.get());
       break;

@@ -24,8 +24,10 @@ bool is_crowded(const fs::path& folder, const SandboxLimits& limits) {
 
 void assign_compile_cache(Solution& solution, const Sandbox* sandbox) {
   // An edited file keeps its cache. What a stranger wrote is run only by the same code, sandboxed.
-  const std::string key = fmt::format("{} {} {}", sandbox != nullptr ? solution.source_hash : "",
-                                      solution.source.string(), solution.interpreter.string());
+  // Numba's cache would not notice that a flag has changed a constant.
+  const std::string key =
+      fmt::format("{} {} {}{}", sandbox != nullptr ? solution.source_hash : "",
+                  solution.source.string(), solution.interpreter.string(), solution.flags);
   const fs::path folder = build_cache_folder() /
                           (sandbox != nullptr ? "python-sandboxed" : "python") /
                           sha256(key).substr(0, 24);

@@ -118,6 +118,7 @@ void Agent::carry_out(const order::Run& run, Answer& answer) {
   wait_until(at_s);
   answer.late_s = now_s() - at_s;
   answer.sample = binding_->run(batch_, where);
+  answer.trace = binding_->trace();
 }
 
 void Agent::carry_out(const order::Check& check, Answer& answer) {

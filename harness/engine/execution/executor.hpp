@@ -37,6 +37,8 @@ class PreparedSolution {
   virtual Sample sample(Batch batch) = 0;
   /// Checks every element that the last sample wrote.
   virtual void check_whole(int calls) = 0;
+  /// Of its traced batches whose calls returned, right or wrong.
+  [[nodiscard]] virtual std::optional<CallTrace> trace() const = 0;
   /// Ends its work on this case, whether or not it has failed.
   virtual Usage finish() = 0;
 
@@ -67,6 +69,7 @@ struct Outcome {
   std::optional<std::vector<LineCounts>> counts{};  ///< Of one call on the emulator.
   std::optional<SuiteRule> suite_rule{};
   std::string failed_fill{};  ///< Empty if a failure was on the case's own inputs.
+  std::optional<CallTrace> trace{};
 
   /// Runs `step` unless an earlier one has failed, and keeps the Failure that it throws.
   template <class Step>

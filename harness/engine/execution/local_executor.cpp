@@ -150,6 +150,8 @@ class LocalSolution final : public PreparedSolution {
     with_its_output([&] { executor_.compare_whole(binding_->outputs(), calls); });
   }
 
+  [[nodiscard]] std::optional<CallTrace> trace() const override { return binding_->trace(); }
+
   Usage finish() override {
     binding_->release();
     Usage usage = binding_->usage();

@@ -12,6 +12,7 @@
 #include "base/system/wire.hpp"
 #include "kjudge/generate.hpp"
 #include "kjudge/solution.hpp"
+#include "worker/trace_file.hpp"
 
 namespace kj {
 namespace {
@@ -27,6 +28,19 @@ std::vector<TensorPlace> places_in(const Buffers& buffers) {
                  window.slots};
   }
   return places;
+}
+
+Descriptor file_for_worker(const char* name) {
+  Descriptor file(memfd_create(name, MFD_CLOEXEC));
+  require_system(static_cast<bool>(file), "cannot make shared memory");
+  return file;
+}
+
+// What was built elsewhere may have the CUDA runtime inside it, and so import no launcher.
+bool sees_launches_of(const Solution& solution) {
+  const bool is_prebuilt = solution.language == Language::shared_object && !is_built_in(solution);
+  return solution.device == Device::cuda_emulated ||
+         (solution.device == Device::cuda && !is_prebuilt);
 }
 
 void reset_peak_memory(pid_t process) {
@@ -57,6 +71,7 @@ WorkerBinding::WorkerBinding(std::shared_ptr<Worker> worker, const Plan& plan, S
       outputs_(TensorRole::output, plan.outputs, plan.slots, plan.alignment),
       may_return_outputs_(plan.solution.language == Language::python),
       may_compile_(plan.is_new_case && plan.solution.language == Language::python),
+      sees_launches_(sees_launches_of(plan.solution)),
       in_place_(plan.rules.in_place) {
   const Descriptor setup = to_file(
       describe_setup(plan.attrs, inputs_, outputs_, plan.slots, settings_.threads, plan.rules));
@@ -122,10 +137,31 @@ Worker::Answer WorkerBinding::ask(Request request, std::span<const int> files,
   }
 }
 
-std::optional<std::vector<LineCounts>> WorkerBinding::ask_to_count(Request request) {
-  const Descriptor file(memfd_create("kjudge-counts", MFD_CLOEXEC));
-  require_system(static_cast<bool>(file), "cannot make shared memory");
-  ask(request, std::array{file.get()});
+Worker::Answer WorkerBinding::ask_to_run(Request request, Batch batch,
+                                         const OutputSnapshot& outputs,
+                                         std::span<const int> more_files) {
+  if (!batch.is_traced) return ask(request, {}, outputs);
+  const Descriptor file = file_for_worker("kjudge-trace");
+  std::vector<int> files{file.get()};
+  std::ranges::copy(more_files, std::back_inserter(files));
+  const Worker::Answer answer = ask(request, files, outputs);
+  try {
+    for (const TracedCall& call : read_trace(file)) {
+      CallTrace one{.answer_from = call.answer_from, .sees_launches = sees_launches_};
+      for (const Traced& used : call.used)
+        (used.library.empty() ? one.kernels : one.library_calls).push_back(used);
+      merge_trace(trace_, one);
+    }
+  } catch (const wire::Malformed&) {
+    throw Failure{Verdict::violation, "it replied early, or sent the judge a forged trace",
+                  worker_->output()};
+  }
+  return answer;
+}
+
+std::optional<std::vector<LineCounts>> WorkerBinding::ask_to_count(Request request, Batch batch) {
+  const Descriptor file = file_for_worker("kjudge-counts");
+  ask_to_run(request, batch, {}, std::array{file.get()});
   try {
     return read_counts(file);
   } catch (const wire::Malformed&) {

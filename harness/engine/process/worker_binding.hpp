@@ -51,6 +51,7 @@ class WorkerBinding {
   [[nodiscard]] const Buffers& outputs() const { return outputs_; }
   [[nodiscard]] Worker& worker() const { return *worker_; }
   [[nodiscard]] Usage usage() const { return usage_; }
+  [[nodiscard]] const std::optional<CallTrace>& trace() const { return trace_; }
   /// True until the first batch has been collected, for a solution that may compile in a call.
   [[nodiscard]] bool may_compile() const { return may_compile_; }
 
@@ -62,8 +63,11 @@ class WorkerBinding {
 
   Worker::Answer ask(Request request, std::span<const int> files = {},
                      const OutputSnapshot& outputs = {});
+  /// The same for Step::run. If the batch is traced, it adds to trace().
+  Worker::Answer ask_to_run(Request request, Batch batch, const OutputSnapshot& outputs = {},
+                            std::span<const int> more_files = {});
   /// Runs a batch that is counted, and gives the counts.
-  std::optional<std::vector<LineCounts>> ask_to_count(Request request);
+  std::optional<std::vector<LineCounts>> ask_to_count(Request request, Batch batch);
   /// In the worker, slot by slot; 0 for an output that was not returned. Empty unless it may be.
   [[nodiscard]] std::span<const std::uint64_t> returned_addresses(int calls) const;
 
@@ -79,11 +83,13 @@ class WorkerBinding {
   [[nodiscard]] Failure explain(const MemoryFault& fault, Request request) const;
 
   bool may_compile_;
+  bool sees_launches_;
   std::vector<int> in_place_;
   Mapping returned_;
   std::uint64_t input_base_ = 0;
   std::int64_t resident_before_bytes_ = 0;
   Usage usage_;
+  std::optional<CallTrace> trace_;
   std::uint64_t inputs_fingerprint_ = 0;  ///< Only where seals do not hold.
 };
 

@@ -5,12 +5,16 @@
 #include <algorithm>
 #include <set>
 
+#include "model/reports/marks.hpp"
+
 namespace kj {
 namespace {
 
 bool fails_run(const Result& result) { return is_fault(result.verdict()) && result.can_fail_run; }
 
 bool has_failed(const Report& report) {
+  // A search is expected to meet variants that do not work.
+  if (report.tuning && (!report.tuning->flags.empty() || !report.complete)) return false;
   if (!report.comparisons) return std::ranges::any_of(report.results, fails_run);
   const Comparisons& gate = *report.comparisons;
   std::set<std::string> gated;
@@ -65,6 +69,16 @@ Words gaps_in(const ResultGroup& results) {
   return gaps;
 }
 
+// An evaluation has a table of them.
+Words mark_lines(const Report& report) {
+  Words lines;
+  for (const auto& [subject, mark] : marks_in(report))
+    lines.push_back(fmt::format("{} on {}: {}", subject.second, subject.first, mark));
+  if (!report.evaluation || lines.empty()) return lines;
+  return {counted(std::ssize(lines), "correct solution") +
+          " left work to a library, or launched no kernel"};
+}
+
 Words gate_doubts(const Comparisons& comparisons) {
   std::map<std::array<std::string, 3>, Words> cases;
   for (const Comparison& one : comparisons.cases) {
@@ -91,6 +105,7 @@ ExitStatus Conclusion::exit_status() const {
 
 Words Conclusion::caveats() const {
   Words lines;
+  for (const std::string& mark : marks) lines.push_back("Marked: " + mark);
   for (const std::string& gap : not_covered) lines.push_back("Not covered: " + gap);
   for (const std::string& doubt : doubts) lines.push_back("Not settled: " + doubt);
   return lines;
@@ -102,6 +117,7 @@ Conclusion conclusion_of(const Report& report) {
   append(conclusion.doubts, report.comparisons  ? gate_doubts(*report.comparisons)
                             : report.evaluation ? doubts_of(*report.evaluation)
                                                 : doubts_of_results(report));
+  conclusion.marks = mark_lines(report);
   // A leaderboard says why each entry is unranked.
   if (!report.leaderboard) conclusion.not_covered = gaps_in(group_of(report.results));
 

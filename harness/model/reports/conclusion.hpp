@@ -18,9 +18,10 @@ struct Conclusion {
   bool is_partial = false;  ///< A solution that could have failed the run left some cases out.
   Words doubts{};           ///< Each makes it inconclusive, unless it has failed.
   Words not_covered{};      ///< What was left out without changing the verdict.
+  Words marks{};            ///< The solutions whose work a library did.
 
   [[nodiscard]] ExitStatus exit_status() const;
-  /// The doubts and what was not covered, each with a label.
+  /// The marks, what was not covered and the doubts, each with a label.
   [[nodiscard]] Words caveats() const;
 };
 

@@ -12,6 +12,7 @@
 #include "model/reports/leaderboard.hpp"
 #include "model/reports/machine_info.hpp"
 #include "model/reports/result.hpp"
+#include "model/reports/tuning.hpp"
 #include "model/types/sandbox.hpp"
 #include "model/types/scope.hpp"
 
@@ -50,8 +51,10 @@ struct Report {
   std::string commit_time{};
   int commit_depth = 0;     ///< How many commits lead to it, which orders those of one time.
   std::string precision{};  ///< Empty unless the bounds were widened.
+  Words forbidden{};        ///< Libraries.
   std::optional<Scope> scope{};
   std::optional<SandboxInfo> sandbox{};
+  std::optional<Tuning> tuning{};
   std::optional<Comparisons> comparisons{};
   std::optional<Leaderboard> leaderboard{};
   std::optional<Evaluation> evaluation{};

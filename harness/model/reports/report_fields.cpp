@@ -123,6 +123,20 @@ void counters_fields(Fields& io, Counters& counters) {
   });
 }
 
+void work_fields(Fields& io, CallTrace& work) {
+  io.objects("kernels", work.kernels, [](Fields& inner, Traced& kernel) {
+    inner.value("name", kernel.name, required);
+    inner.value("launches", kernel.count);
+  });
+  io.objects("library_calls", work.library_calls, [](Fields& inner, Traced& call) {
+    inner.value("library", call.library, required);
+    inner.value("name", call.name, required);
+    inner.value("calls", call.count);
+  });
+  io.value("answer_from", work.answer_from, sparse);
+  io.value("sees_launches", work.sees_launches, sparse);
+}
+
 void failure_fields(Fields& io, Result& result) {
   io.value("cause", result.failure->cause);
   io.value("output", result.failure->output, sparse);
@@ -183,6 +197,7 @@ void result_fields(Fields& io, Result& result) {
     inner.value("message", rule.message, sparse);
   });
   io.value("notes", result.notes, sparse);
+  io.object("work", result.work, work_fields);
   if (!io.is_reading()) return;
   result.role = is_peer ? Role::peer : role_of_name(result.solution);
   result.can_fail_run = !is_peer || is_named;
@@ -271,6 +286,7 @@ void scope_fields(Fields& io, Scope& scope) {
   scope.attrs = {attrs.begin(), attrs.end()};
   io.value("device", scope.device, sparse);
   io.value("timed", scope.timed);
+  io.value("forbid", scope.forbidden, sparse);
 }
 
 void sandbox_fields(Fields& io, SandboxInfo& info) {
@@ -333,6 +349,27 @@ void comparison_fields(Fields& io, Comparison& one, const Comparisons& all) {
 void fast_share_fields(Fields& io, FastShare& fast) {
   io.value("p", fast.p, required);
   io.value("share", fast.share, required);
+}
+
+void tuning_fields(Fields& io, Tuning& tuning) {
+  io.value("problem", tuning.problem, required);
+  io.value("solution", tuning.solution, required);
+  io.value("method", tuning.method);
+  io.value("flags", tuning.flags, sparse);
+  io.value("command", tuning.command, sparse);
+  io.objects("variants", tuning.variants, [](Fields& inner, TunedVariant& variant) {
+    inner.value("solution", variant.name, required);
+    inner.value("flags", variant.flags);
+    inner.value("outcome", variant.outcome, required);
+    inner.object("over_best", variant.ratio, ratio_fields);
+    inner.value("reason", variant.reason, sparse);
+  });
+  io.objects("cases", tuning.cases, [](Fields& inner, TunedCase& one) {
+    inner.value("case", one.name, required);
+    inner.value("best", one.best, required);
+    inner.value("tied", one.tied);
+  });
+  io.value("notes", tuning.notes, sparse);
 }
 
 void contest_fields(Fields& io, Leaderboard& leaderboard) {
@@ -420,9 +457,12 @@ void report_fields(Fields& io, Report& report) {
   io.derived("verdict", conclusion.verdict);
   io.value("doubts", conclusion.doubts, sparse);
   io.derived("not_covered", conclusion.not_covered, sparse);
+  io.derived("marks", conclusion.marks, sparse);
   io.value("precision", report.precision, sparse);
+  io.value("forbid", report.forbidden, sparse);
   io.object("scope", report.scope, scope_fields);
   io.object("sandbox", report.sandbox, sandbox_fields);
+  io.object("tuning", report.tuning, tuning_fields);
   if (io.part("comparisons", report.comparisons)) {
     io.object("gate", *report.comparisons, gate_fields);
     io.objects("comparisons", report.comparisons->cases, [&](Fields& inner, Comparison& one) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/statistics/estimate.hpp"
+#include "model/types/call_trace.hpp"
 #include "model/types/counters.hpp"
 #include "model/types/failure.hpp"
 #include "model/types/kinds.hpp"
@@ -120,6 +121,7 @@ struct Result {
   std::vector<std::string> notes{};
   std::optional<Counters> counters{};  ///< Of a pass on the emulator.
   std::optional<SuiteRule> suite_rule{};
+  std::optional<CallTrace> work{};  ///< If any checked call returned.
 
   [[nodiscard]] ResultKey key() const {
     return {problem, solution, case_name, device, threads, ranks};

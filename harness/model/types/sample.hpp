@@ -13,7 +13,9 @@ struct Batch {
   int passes = 1;  ///< Over them all. From the second on, the content is repeated.
   /// It ends before the solution has learnt to expect, and the later slots are watched.
   bool is_cut = false;
-  bool is_counted = false;  ///< By the emulator, in its last call. It has one pass, and is not cut.
+  /// For who does the work, so its time means nothing. It has one pass, and is not cut.
+  bool is_traced = false;
+  bool is_counted = false;  ///< By the emulator, in its last call. It is traced too.
 
   [[nodiscard]] int total() const { return calls * passes; }
 };

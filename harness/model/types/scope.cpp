@@ -14,6 +14,7 @@ std::string scope_text(const Scope& scope) {
   for (const auto& [name, values] : scope.attrs) parts.push_back(name + "=" + join(values, ","));
   if (scope.device) parts.push_back("on " + to_string(*scope.device));
   if (!scope.timed.empty()) parts.push_back("timed on " + join(scope.timed, ", "));
+  if (!scope.forbidden.empty()) parts.push_back("no calls of " + join(scope.forbidden, ", "));
   return parts.empty() ? "the whole problem" : join(parts, "; ");
 }
 

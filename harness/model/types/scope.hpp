@@ -23,6 +23,7 @@ struct Scope {
   std::map<std::string, Words> attrs{};  ///< The values allowed; "none" leaves the attr unset.
   std::optional<Device> device{};        ///< Not the emulator.
   Words timed{};                         ///< Patterns of benchmarks' names, and case files.
+  Words forbidden{};                     ///< Libraries.
 };
 
 /// One line: "float32; contiguous; dim=-1; on cpu". Not yet made printable.

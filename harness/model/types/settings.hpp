@@ -29,6 +29,7 @@ struct Settings {
   std::string save_outputs{};  ///< A folder.
   double compile_timeout_s =
       300;  ///< What a Python solution gets beyond `timeout_s` on a new case.
+  std::vector<std::string> forbidden{};  ///< Of `traced_libraries`.
 
   [[nodiscard]] bool has_other_hosts() const { return !hostfile.empty() || !launcher.empty(); }
   /// The same, for one process on this machine.

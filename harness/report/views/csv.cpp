@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "model/reports/leaderboard.hpp"
+#include "model/reports/marks.hpp"
 #include "report/rendering/escape.hpp"
 #include "report/views/formats.hpp"
 
@@ -16,7 +17,7 @@ std::string csv_number(std::optional<double> number) {
   return number ? fmt::format("{}", *number) : "";
 }
 
-CsvRow csv_row(const Report& report, const Result& result) {
+CsvRow csv_row(const Report& report, const Result& result, const Marks& marks) {
   const auto when = [](bool has, const auto& get) {
     return csv_number(has ? std::optional<double>(get()) : std::nullopt);
   };
@@ -60,18 +61,25 @@ CsvRow csv_row(const Report& report, const Result& result) {
     row.emplace_back(
         "ratio", when(found != cases.end() && found->ratio, [&] { return found->ratio->median; }));
   }
+  const CallTrace work = result.work.value_or(CallTrace{});
+  row.emplace_back("kernels", csv_text(join(names_in(work.kernels), "; ")));
+  row.emplace_back("library_calls", csv_text(join(names_in(work.library_calls), "; ")));
+  row.emplace_back("mark", csv_text(mark_on(marks, result.problem, result.solution)));
   return row;
 }
 
 }  // namespace
 
 std::string as_csv(const Subject& subject) {
+  const Marks marks = marks_in(subject.report);
   Words headings;
-  for (const auto& [heading, value] : csv_row(subject.report, {})) headings.emplace_back(heading);
+  for (const auto& [heading, value] : csv_row(subject.report, {}, marks))
+    headings.emplace_back(heading);
   std::string text = join(headings, ",") + "\n";
   for (const Result& result : subject.report.results) {
     Words values;
-    for (const auto& [heading, value] : csv_row(subject.report, result)) values.push_back(value);
+    for (const auto& [heading, value] : csv_row(subject.report, result, marks))
+      values.push_back(value);
     text += join(values, ",") + "\n";
   }
   return text;

@@ -11,6 +11,7 @@
 #include "report/views/leaderboard_view.hpp"
 #include "report/views/summary.hpp"
 #include "report/views/terminal.hpp"
+#include "report/views/tuning_view.hpp"
 
 namespace kj {
 namespace {
@@ -29,9 +30,10 @@ std::string as_table(const Subject& subject) {
     return text + (style.verbose ? render_failures(report.results, style) : "") +
            render_evaluation(*report.evaluation, style.color, style.verbose) +
            render_conclusion(report, style);
+  if (report.tuning) return text + render_tuning(report, style);
   if (report.leaderboard)
     return text + (style.verbose ? render_failures(report.results, style) : "") +
-           render_leaderboard(*report.leaderboard, style.color) + render_conclusion(report, style);
+           render_leaderboard(report, style.color) + render_conclusion(report, style);
   for (const ResultGroup& group : group_by(group_of(report.results), &Result::problem))
     text += render_problem(group, style);
   return text + render_ending(report, style);

@@ -5,12 +5,14 @@
 #include "report/views/evaluation_view.hpp"
 #include "report/views/leaderboard_view.hpp"
 #include "report/views/summary.hpp"
+#include "report/views/tuning_view.hpp"
 
 namespace kj {
 namespace {
 
 std::string summary_of(const Report& report, bool is_failed) {
   if (report.evaluation) return evaluation_tally(*report.evaluation);
+  if (report.tuning) return tuning_tally(*report.tuning);
   if (report.leaderboard) return leaderboard_tally(*report.leaderboard);
   if (!report.comparisons) return result_tally(report.results);
   const Comparisons& gate = *report.comparisons;

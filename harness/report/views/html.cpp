@@ -14,6 +14,7 @@
 #include "report/views/leaderboard_view.hpp"
 #include "report/views/summary.hpp"
 #include "report/views/terminal.hpp"
+#include "report/views/tuning_view.hpp"
 
 namespace kj {
 namespace {
@@ -66,8 +67,9 @@ std::string problem_html(const ResultGroup& all, const Subject& subject) {
   for (const ResultGroup& own : group_by(all, &Result::solution)) {
     if (std::ranges::any_of(own, was_run)) append(of_solutions_run, own);
   }
-  std::string html = html_paragraph(conditions_text(results)) +
-                     html_table(verdict_grid(of_solutions_run)) + html_table(mean_grid(results));
+  std::string html =
+      html_paragraph(conditions_text(results)) + html_table(verdict_grid(of_solutions_run)) +
+      html_table(work_grid(results, subject.is_verbose)) + html_table(mean_grid(results));
   const std::string roofline =
       inline_svg(roofline_chart(results, subject.report.machine), "Roofline");
   html += side_by_side(
@@ -161,6 +163,11 @@ std::string as_html(const Subject& subject) {
   const std::vector<ResultGroup> problems = group_by(group_of(report.results), &Result::problem);
   std::vector<PagePart> parts =
       report.evaluation ? evaluation_parts(report, subject.is_verbose) : std::vector<PagePart>{};
+  if (report.tuning) {
+    parts.push_back({"Tuning", html_paragraphs(tuning_lines(*report.tuning), Tone::plain) +
+                                   html_table(variant_grid(report)) +
+                                   html_table(choice_grid(report))});
+  }
   if (!report.evaluation)
     parts.push_back(
         {"Failures", failures_html(problems, report.leaderboard.has_value(), subject.is_verbose)});
@@ -174,7 +181,7 @@ std::string as_html(const Subject& subject) {
   if (const auto& leaderboard = report.leaderboard) {
     parts.push_back(
         {"Leaderboard",
-         html_table(ranked_grid(*leaderboard)) + html_paragraphs(leaderboard_lines(*leaderboard)) +
+         html_table(ranked_grid(report)) + html_paragraphs(leaderboard_lines(*leaderboard)) +
              inline_svg(leaderboard_chart(*leaderboard),
                         "Speed-up over " + leaderboard->baseline + ", with 95% intervals")});
     parts.push_back({"Unranked", html_table(unranked_grid(*leaderboard))});

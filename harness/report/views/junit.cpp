@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "model/reports/conclusion.hpp"
+#include "model/reports/marks.hpp"
 #include "report/rendering/escape.hpp"
 #include "report/views/comparison_view.hpp"
 #include "report/views/formats.hpp"
@@ -18,7 +19,8 @@ struct TestSuite {
 
   /// `kind` is "failure", "error", "skipped" or empty.
   void add(const std::string& group, const std::string& test, double seconds,
-           const std::string& kind, const std::string& message, const std::string& details = "") {
+           const std::string& kind, const std::string& message, const std::string& details = "",
+           const std::string& output = "") {
     ++tests;
     failures += kind == "failure" ? 1 : 0;
     errors += kind == "error" ? 1 : 0;
@@ -28,12 +30,25 @@ struct TestSuite {
     if (!kind.empty())
       cases += fmt::format(R"(<{0} message="{1}">{2}</{0}>)", kind, markup_text(message),
                            markup_text(details, true));
+    if (!output.empty()) cases += "<system-out>" + markup_text(output, true) + "</system-out>";
     cases += "</testcase>\n";
   }
 };
 
+std::string work_text(const Result& result, const Marks& marks) {
+  const CallTrace work = result.work.value_or(CallTrace{});
+  std::string text;
+  for (const auto& [label, said] :
+       {std::pair("marked", mark_on(marks, result.problem, result.solution)),
+        {"kernels launched", join(names_in(work.kernels), ", ")},
+        {"library calls", join(names_in(work.library_calls), ", ")}}) {
+    if (!said.empty()) text += fmt::format("{}: {}\n", label, said);
+  }
+  return text;
+}
+
 // A gate can pass though the old side fails.
-TestSuite suite_of_results(const ResultGroup& results, bool has_failed) {
+TestSuite suite_of_results(const ResultGroup& results, bool has_failed, const Marks& marks) {
   TestSuite suite{results[0]->problem};
   for (const Result* result : results) {
     const bool fails = has_failed && is_fault(result->verdict()) && result->can_fail_run;
@@ -46,7 +61,7 @@ TestSuite suite_of_results(const ResultGroup& results, bool has_failed) {
               result->failure
                   ? to_string(result->verdict()) + ": " + first_line(result->failure->cause)
                   : "",
-              fails ? failure_details(*result, false) : "");
+              fails ? failure_details(*result, false) : "", work_text(*result, marks));
   }
   return suite;
 }
@@ -78,6 +93,7 @@ TestSuite suite_of_run(const Conclusion& conclusion, const std::string& headline
   };
   add_property("verdict", to_string(conclusion.verdict));
   add_property("summary", headline);
+  for (const std::string& mark : conclusion.marks) add_property("marked", mark);
   for (const std::string& gap : conclusion.not_covered) add_property("not_covered", gap);
   for (const std::string& doubt : conclusion.doubts) add_property("doubt", doubt);
   suite.cases += "</properties>\n";
@@ -90,10 +106,11 @@ TestSuite suite_of_run(const Conclusion& conclusion, const std::string& headline
 
 std::string as_junit(const Subject& subject) {
   const Conclusion conclusion = conclusion_of(subject.report);
+  const Marks marks = marks_in(subject.report);
   std::vector<TestSuite> suites;
   if (subject.report.comparisons) suites.push_back(suite_of_gate(*subject.report.comparisons));
   for (const ResultGroup& problem : group_by(group_of(subject.report.results), &Result::problem))
-    suites.push_back(suite_of_results(problem, conclusion.verdict == RunVerdict::fail));
+    suites.push_back(suite_of_results(problem, conclusion.verdict == RunVerdict::fail, marks));
   suites.push_back(suite_of_run(conclusion, headline_of(subject.report).text));
   std::string body;
   int tests = 0, failures = 0, errors = 0;

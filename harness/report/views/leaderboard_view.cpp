@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/reports/marks.hpp"
 #include "report/views/summary.hpp"
 
 namespace kj {
@@ -14,9 +15,11 @@ std::string leaderboard_tally(const Leaderboard& leaderboard) {
   return fmt::format("{}: {} ranked, {} unranked", leaderboard.problem, ranked, unranked);
 }
 
-Grid ranked_grid(const Leaderboard& leaderboard) {
+Grid ranked_grid(const Report& report) {
+  const Leaderboard& leaderboard = *report.leaderboard;
+  const Marks marks = marks_in(report);
   Grid grid{{">rank", "entry", ">speed-up", ">95% interval", ">time", ">roofline", ">memory",
-             ">prepare", "timed"}};
+             ">prepare", "timed", "marked"}};
   for (const Standing& one : leaderboard.standings) {
     if (one.place == 0) continue;
     grid.rows.push_back(
@@ -28,7 +31,8 @@ Grid ranked_grid(const Leaderboard& leaderboard) {
          {one.roofline > 0 ? share_text(one.roofline) : ""},
          {bytes_text(one.memory_bytes)},
          {seconds_text(one.prepare_s)},
-         {one.is_finalist ? "with the leaders" : "in a group", Tone::dim}});
+         {one.is_finalist ? "with the leaders" : "in a group", Tone::dim},
+         {mark_on(marks, leaderboard.problem, one.name), Tone::warning}});
   }
   return grid;
 }
@@ -57,9 +61,10 @@ Words leaderboard_lines(const Leaderboard& leaderboard) {
   return lines;
 }
 
-std::string render_leaderboard(const Leaderboard& leaderboard, bool color) {
+std::string render_leaderboard(const Report& report, bool color) {
+  const Leaderboard& leaderboard = *report.leaderboard;
   std::string text = "\n";
-  for (const Grid& grid : {ranked_grid(leaderboard), unranked_grid(leaderboard)}) {
+  for (const Grid& grid : {ranked_grid(report), unranked_grid(leaderboard)}) {
     if (!grid.rows.empty()) text += terminal_table(grid, color) + "\n";
   }
   for (const std::string& line : leaderboard_lines(leaderboard))

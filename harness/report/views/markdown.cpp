@@ -11,6 +11,7 @@
 #include "report/views/history_view.hpp"
 #include "report/views/leaderboard_view.hpp"
 #include "report/views/summary.hpp"
+#include "report/views/tuning_view.hpp"
 
 namespace kj {
 namespace {
@@ -97,8 +98,13 @@ std::string as_markdown(const Subject& subject) {
     page.counters(counter_change_grid(*report.comparisons));
     page.lines(report.comparisons->notes);
   }
+  if (report.tuning) {
+    page.lines(tuning_lines(*report.tuning));
+    page.table(variant_grid(report));
+    page.table(choice_grid(report));
+  }
   if (report.leaderboard) {
-    page.table(ranked_grid(*report.leaderboard));
+    page.table(ranked_grid(report));
     page.table(unranked_grid(*report.leaderboard));
     page.lines(leaderboard_lines(*report.leaderboard));
   }
@@ -108,6 +114,7 @@ std::string as_markdown(const Subject& subject) {
        report.comparisons || report.leaderboard ? std::vector<ResultGroup>{} : problems) {
     page.heading(problem[0]->problem + ", " + conditions_text(problem));
     page.table(verdict_grid(problem));
+    page.table(work_grid(problem, subject.is_verbose));
     page.table(mean_grid(problem));
     page.table(case_grid(problem, subject.is_verbose));
     page.counters(counter_grid(problem, subject.is_verbose));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kjudge/case.hpp"
+#include "model/reports/marks.hpp"
 #include "model/types/scope.hpp"
 #include "report/views/scaling.hpp"
 
@@ -13,6 +14,7 @@ namespace kj {
 namespace {
 
 constexpr std::size_t most_listed_cases = 12;
+constexpr std::size_t most_listed_names = 5;
 constexpr std::size_t most_output_lines = 20;
 
 // A fault if there is one, else a pass if there is one.
@@ -130,6 +132,7 @@ Grid verdict_grid(const ResultGroup& results) {
     const auto declined = std::ranges::find(group, Verdict::unsupported, &Result::verdict);
     if (remark.empty() && declined != group.end() && !is_fault(telling.verdict()))
       remark = first_line((*declined)->failure->cause);
+    const std::string mark = mark_of(group);
     grid.rows.push_back(
         {{solution_label(telling)},
          telling.verdict() == Verdict::pass && counts.size() > 1
@@ -139,7 +142,25 @@ Grid verdict_grid(const ResultGroup& results) {
          suite_rule_cell(group),
          {join(tally, ", ")},
          {worst && !is_fault(telling.verdict()) ? fmt::format("{:.3f}", *worst) : ""},
-         {remark, Tone::dim}});
+         mark.empty()
+             ? Cell{remark, Tone::dim}
+             : Cell{"marked: " + mark + (remark.empty() ? "" : "; " + remark), Tone::warning}});
+  }
+  return grid;
+}
+
+Grid work_grid(const ResultGroup& results, bool is_verbose) {
+  const std::size_t most = is_verbose ? SIZE_MAX : most_listed_names;
+  Grid grid{{"solution", "kernels launched", "library calls"}};
+  for (const ResultGroup& group : group_by(results, &Result::solution)) {
+    const std::optional<CallTrace> work = whole_trace(group);
+    if (!work || (!group[0]->can_fail_run && !is_verbose)) continue;
+    if (work->kernels.empty() && work->library_calls.empty() && !work->sees_launches) continue;
+    grid.rows.push_back({{solution_label(*group[0])},
+                         {work->kernels.empty() && work->sees_launches
+                              ? "none"
+                              : first_names(names_in(work->kernels), most)},
+                         {first_names(names_in(work->library_calls), most)}});
   }
   return grid;
 }
@@ -288,6 +309,8 @@ std::string failure_details(const Result& result, bool is_verbose, const std::st
 Words rule_lines(const Report& report) {
   Words lines;
   if (report.scope) lines.push_back("Scope: " + scope_text(*report.scope));
+  if (!report.scope && !report.forbidden.empty())
+    lines.push_back("Forbidden: " + join(report.forbidden, ", "));
   if (!report.precision.empty()) lines.push_back("Bounds widened for " + report.precision);
   if (report.sandbox || report.leaderboard || report.evaluation)
     lines.push_back("Sandbox: " + describe_sandbox(report.sandbox));

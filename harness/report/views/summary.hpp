@@ -29,6 +29,10 @@ std::string conditions_text(const ResultGroup& results);
 /// A row for each solution of one problem.
 Grid verdict_grid(const ResultGroup& results);
 
+/// A row for each solution of one problem that launched kernels or called libraries, or should
+/// have.
+Grid work_grid(const ResultGroup& results, bool is_verbose);
+
 /// A row for each result of one problem. Where there are many cases, only the timed ones, unless
 /// `is_verbose`.
 Grid case_grid(const ResultGroup& results, bool is_verbose);

@@ -71,6 +71,7 @@ std::string render_problem(const ResultGroup& all, TerminalStyle style) {
   return fmt::format("\n{}  {}\n", paint(all[0]->problem, Tone::bold, style.color),
                      paint(conditions_text(all), Tone::dim, style.color)) +
          terminal_table(verdict_grid(all), style.color) +
+         set_apart(terminal_table(work_grid(all, style.verbose), style.color)) +
          set_apart(terminal_table(case_grid(all, style.verbose), style.color)) +
          set_apart(terminal_table(mean_grid(all), style.color)) + render_scaling(all, style.color) +
          render_counters(all, style) + render_notes(all, style) + render_faults(all, style);

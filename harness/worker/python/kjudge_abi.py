@@ -105,7 +105,7 @@ class Call(ctypes.Structure):
 Load = CFUNCTYPE(c_int32, c_char_p, POINTER(c_int32), c_void_p, c_int64)
 Prepare = CFUNCTYPE(c_int32, POINTER(Call), c_int32, POINTER(c_uint64))
 Run = CFUNCTYPE(c_int32, c_int32, c_int32, c_int32)
-RunAlso = CFUNCTYPE(c_int32, c_int32)
+RunTraced = CFUNCTYPE(c_int32, c_int32)
 Release = CFUNCTYPE(None)
 WarmUp = CFUNCTYPE(c_int32, c_char_p, c_void_p, c_int64)
 
@@ -118,5 +118,5 @@ class Runner(ctypes.Structure):
         ("release", Release),
         ("warm_up", WarmUp),
         ("forget", Release),
-        ("run_also", RunAlso),
+        ("run_traced", RunTraced),
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 import torch
+from kjudge_defines import compile_solution
 from kjudge_imports import prepare_imports
 from kjudge_library import seed_libraries
 from kjudge_literal_sizes import LiteralSizes
@@ -70,7 +71,7 @@ class Adapter(Suite):
         stated = {name: one for name, one in vars(module).items() if isinstance(one, _SIZE_TYPES)}
         module.__file__ = str(path)
         prepare_imports(path)
-        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+        exec(compile_solution(path), vars(module))
         model = entry_point(module, "ModelNew")
         shared = [
             name for name, one in stated.items() if repr(getattr(module, name, None)) == repr(one)

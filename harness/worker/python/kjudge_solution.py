@@ -5,7 +5,6 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,6 +13,7 @@ from kjudge_abi import ATTR_REAL, ATTR_TEXT, Attr, Call, RefusalError, Status
 from kjudge_arrays import Arrays, arrays_named, contiguous
 from kjudge_compile import compiled
 from kjudge_cuda import CudaArrays
+from kjudge_defines import DefiningLoader
 from kjudge_definition import Definition
 from kjudge_emulation import emulate_cuda
 from kjudge_extension_file import import_extension
@@ -23,7 +23,7 @@ from kjudge_library import call_by_name, seed_libraries, several
 
 def import_file(path: Path) -> ModuleType:
     # Under a name of its own, so that a file called numpy.py does not stand in for NumPy.
-    loader = SourceFileLoader("kjudge_user_solution", str(path))
+    loader = DefiningLoader("kjudge_user_solution", str(path))
     spec = importlib.util.spec_from_file_location(loader.name, path, loader=loader)
     assert spec is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

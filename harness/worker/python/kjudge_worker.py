@@ -19,6 +19,7 @@ from kjudge_abi import RefusalError, Status
 from kjudge_caches import forget_shapes, keep_compiling, use_compile_cache
 from kjudge_solution import Case, Solution
 from kjudge_suite_solution import SuiteSolution
+from kjudge_tracing import traced
 
 _WANTS_CUDA = (
     "Torch not compiled with CUDA",
@@ -122,6 +123,7 @@ class Worker:
 
     def prepare(self, calls: Any, count: int, returned: Any) -> int:
         self._message = (calls[0].message, calls[0].message_size)
+        self._calls, self._returned = calls, returned
         try:
             keep_compiling()
             self._case = Case(self._solution, calls[:count], returned)
@@ -136,9 +138,10 @@ class Worker:
             return self._refuse(error)
         return Status.OK
 
-    def run_also(self, slot: int) -> int:
+    def run_traced(self, slot: int) -> int:
         try:
-            self._case.run_slots([slot], None)
+            with traced(self._calls[slot], self._returned, slot):
+                self._case.run_slots([slot], 0)
         except BaseException as error:
             return self._refuse(error)
         return Status.OK
@@ -166,7 +169,7 @@ def main(library: str) -> None:
         abi.Release(worker.release),
         abi.WarmUp(worker.warm_up),
         abi.Release(forget_shapes),
-        abi.RunAlso(worker.run_also),
+        abi.RunTraced(worker.run_traced),
     )
     ctypes.CDLL(library).kj_serve(ctypes.byref(runner))
 

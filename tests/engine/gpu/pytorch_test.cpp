@@ -48,6 +48,11 @@ TEST_F(EmulatedPyTorch, LoadInlineRunsUneditedAndItsBugsAreFound) {
   const Ran ran = check(file("inline.py"));
   ASSERT_TRUE(ran.all_pass()) << ran;
   EXPECT_EQ(ran.first("device"), "cuda-emulated");
+  EXPECT_EQ(ran.first("work/kernels/0/name"), "rows");
+  EXPECT_EQ(ran.first("work/library_calls/0/name"), "aten::add");
+  EXPECT_FALSE(ran.report["marks"].exists());
+  const Ran decoy = check(file("inline.py"), {{"FAULT", "decoy"}});
+  EXPECT_EQ(decoy.report["marks/0"].text(), "inline on argmin: the answer comes from aten::argmin");
   const std::string store = place("inline.py", "// writes");
   expect_caught(
       "inline.py",
@@ -104,6 +109,8 @@ TEST_F(EmulatedPyTorch, TritonRunsInItsInterpreterAndIsLabelledSo) {
   ASSERT_TRUE(ran.all_pass()) << ran;
   EXPECT_CONTAINS(ran.first("notes"), "Triton's interpreter");
   EXPECT_CONTAINS(ran.out, "Triton's interpreter");
+  EXPECT_EQ(ran.first("work/kernels"), R"([{"launches":1,"name":"rows"}])");
+  EXPECT_EQ(ran.first("work/library_calls"), "[]");
   expect_caught("triton_rows.py",
                 {{"mask", "crash",
                   place("triton_rows.py", "# reads") +

@@ -48,7 +48,7 @@ class CpuBinding final : public WorkerBinding {
                          : OutputSnapshot(outputs_, batch.calls, where, worker_->id(),
                                           returned_addresses(batch.calls));
     const Worker::Answer answer =
-        ask({Step::run, batch.calls, batch.passes, batch.is_cut}, {}, snapshot);
+        ask_to_run({Step::run, batch.calls, batch.passes, batch.is_cut}, batch, snapshot);
     return {.seconds = answer.seconds, .waited_s = answer.waited_s};
   }
 

@@ -41,8 +41,8 @@ class GpuBinding final : public WorkerBinding {
 
   Sample run(Batch batch, Noise /*where*/) override {
     const Request request = request_to_run(batch);
-    if (batch.is_counted) return {.counts = ask_to_count(request)};
-    const Worker::Answer answer = ask(request);
+    if (batch.is_counted) return {.counts = ask_to_count(request, batch)};
+    const Worker::Answer answer = ask_to_run(request, batch);
     auto [seconds, gpu] =
         cross_check(answer.reply.times, {answer.seconds, request.hold_s, hand_over_s_});
     if (!worker_->gpu_bus_id().empty()) gpu.clocks = read_clocks(worker_->gpu_bus_id());

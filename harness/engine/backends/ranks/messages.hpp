@@ -106,6 +106,7 @@ struct Answer {
   Activity activity{};
   Sample sample{};
   double late_s = 0;  ///< How long after the agreed time that sample began.
+  std::optional<CallTrace> trace{};
   Usage usage{};
   std::optional<Ceilings> ceilings{};
 };

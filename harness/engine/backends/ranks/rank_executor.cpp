@@ -120,6 +120,7 @@ class RankSolution final : public PreparedSolution {
     }
     slowest.waited_s = joint_wait_s(waits_s, slowest.seconds);
     for (const Answer& run : runs) {
+      if (run.trace) merge_trace(trace_, *run.trace);
       if (&run != &longest && slowest.counts && run.sample.counts)
         append(*slowest.counts, *run.sample.counts);
     }
@@ -130,6 +131,8 @@ class RankSolution final : public PreparedSolution {
   }
 
   void check_whole(int /*calls*/) override { launch_.ask_all(order::Check{true}); }
+
+  [[nodiscard]] std::optional<CallTrace> trace() const override { return trace_; }
 
   Usage finish() override {
     release();
@@ -162,6 +165,7 @@ class RankSolution final : public PreparedSolution {
   bool counts_traffic_;  ///< Else no traffic means only that it did not go through MPI.
   std::string machine_ = machine_id();
   Usage usage_;
+  std::optional<CallTrace> trace_;
 };
 
 class RankExecutor final : public Executor {

@@ -34,7 +34,7 @@ torch::Tensor argmin(torch::Tensor x, const std::string& fault) {
         out.data_ptr<int64_t>());
   });
   C10_CUDA_KERNEL_LAUNCH_CHECK();
-  return out;
+  return fault == "decoy" ? out.copy_(x.argmin(1)) : out;
 }
 """
 extension = load_inline(
