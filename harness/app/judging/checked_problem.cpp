@@ -85,6 +85,18 @@ void add_cases_for_emulator(const Job& job, ProblemPlan& plan) {
   plan.tasks = std::move(tasks);
 }
 
+// A network that cannot be scaled down takes many minutes to test, for solutions that will not run.
+bool is_beyond_emulation(const Job& job, const ProblemPlan& plan) {
+  const Backend& emulator = backend_for(*plan.problem, Device::cuda_emulated);
+  return as_suite(*plan.problem) != nullptr &&
+         std::ranges::all_of(plan.solutions, [&](const Solution& solution) {
+           return solution.device == Device::cuda_emulated &&
+                  std::ranges::all_of(plan.tasks, [&](const Task& task) {
+                    return emulator.obstacle(task, solution, job.selection.suite).has_value();
+                  });
+         });
+}
+
 }  // namespace
 
 CheckedProblem::CheckedProblem(const Job& job, ProblemPlan& plan, Report& report,
@@ -116,8 +128,8 @@ void CheckedProblem::check(Preloader* preloader) {
   for (const Configuration& configuration : configurations) {
     const ProblemPlan& plan = configuration.plan;
     const std::int64_t count = std::ssize(plan.tasks);
-    const bool tests_problem =
-        &configuration == configurations.data() && is_self_tested(job_, plan);
+    const bool tests_problem = &configuration == configurations.data() &&
+                               is_self_tested(job_, plan) && !is_beyond_emulation(job_, plan);
     if (tests_problem) {
       progress_.begin("Testing the problem " + plan.problem->name, 0);
       test_reference(plan, job_.settings.seed);
