@@ -28,6 +28,7 @@
 #include "engine/process/fork_servers.hpp"
 #include "engine/self_test.hpp"
 #include "model/reports/conclusion.hpp"
+#include "model/reports/marks.hpp"
 #include "model/reports/report_file.hpp"
 
 namespace kj {
@@ -119,29 +120,42 @@ class Session {
     return words;
   }
 
-  nlohmann::json judge_one(const Arguments& arguments, const Words& words) {
-    const Words conditions = without_solution(words);
-    Serving serving{{program_name()},
-                    tested_.contains(conditions) ? SelfTest::none : SelfTest::whole};
+  // The problem tests itself only on cases that are new, such as those scaled for the emulator.
+  Judgement judge_and_test(const Arguments& arguments, const Words& words) {
+    if (tested_.size() == most_remembered_tests) tested_.clear();
+    std::set<std::string>& tested = tested_[without_solution(words)];
+    Serving serving{{program_name()}, SelfTest::none};
     append(serving.command, words);
+    if (!tested.empty()) {
+      Judgement judgement = judge_solutions(arguments, words[0] == "run", serving);
+      if (std::ranges::all_of(judgement.report.results,
+                              [&](const Result& one) { return tested.contains(one.case_hash); }))
+        return judgement;
+    }
+    serving.self_test = SelfTest::whole;
+    Judgement judgement = judge_solutions(arguments, words[0] == "run", serving);
+    // A baseline that is named is judged, and not tested.
+    if (judgement.report.complete && !contains(arguments.all("solution"), baseline_name)) {
+      for (const Result& result : judgement.report.results) tested.insert(result.case_hash);
+    }
+    return judgement;
+  }
+
+  nlohmann::json judge_one(const Arguments& arguments, const Words& words) {
     forget_build_commands();
-    const Judgement judgement = judge_solutions(arguments, words[0] == "run", serving);
+    const Judgement judgement = judge_and_test(arguments, words);
     const Report& report = judgement.report;
     for (const ProblemPlan& plan : judgement.plans) {
       for (const Solution& solution : plan.solutions) sources_.note_judged(solution);
     }
     if (answers_) answers_->age();
-    if (tested_.size() == most_remembered_tests) tested_.clear();
-    // A baseline that is named is judged, and not tested.
-    if (report.complete && !report.results.empty() &&
-        !contains(arguments.all("solution"), baseline_name))
-      tested_.insert(conditions);
 
     const Cause cause = first_cause(report, judgement.plans);
     nlohmann::json reply{{"report", to_json(report)},
                          {"kind", to_string(cause.verdict)},
                          {"case", cause.case_name},
-                         {"cause", cause.text}};
+                         {"cause", cause.text},
+                         {"mark", printable(mark_of(group_of(report.results)))}};
     try {
       if (judgement.error) std::rethrow_exception(judgement.error);
     } catch (const UsageError&) {
@@ -156,7 +170,7 @@ class Session {
   SourceFolder sources_;
   ForkServers servers_;
   std::optional<KeptAnswers> answers_;
-  std::set<Words> tested_;
+  std::map<Words, std::set<std::string>> tested_;  // The hashes of cases, by the request.
 };
 
 ExitStatus serve(const Arguments& arguments) {

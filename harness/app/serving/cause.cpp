@@ -62,11 +62,12 @@ std::string fault_text(Result result, const Report& report, std::span<const Prob
 }  // namespace
 
 Cause first_cause(const Report& report, std::span<const ProblemPlan> plans) {
-  const Conclusion conclusion = conclusion_of(report);
   if (const auto faults = faults_by_solution(group_of(report.results)); !faults.empty()) {
     const Result& first = *faults[0][0];
     return {first.verdict(), first.case_name, std::string(trim(fault_text(first, report, plans)))};
   }
+  Conclusion conclusion = conclusion_of(report);
+  conclusion.marks.clear();  // They fail nothing.
   Cause cause{.text = printable(join(conclusion.caveats(), "\n"), true)};
   const auto gap = std::ranges::find_if(
       report.results, [](const Result& result) { return result.failure.has_value(); });

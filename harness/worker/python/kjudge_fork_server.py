@@ -82,6 +82,8 @@ def main(library_path: str, cpus: str, module: str = "") -> None:
     gc.disable()
     if module:
         importlib.import_module(module)
+    if module == "torch":
+        importlib.import_module("kjudge_operator_tracing")
     gc.freeze()  # Or a worker's first collection would copy every page.
     gc.enable()
     judge = socket.socket(fileno=CHANNEL)

@@ -181,9 +181,9 @@ def reference(x):
 """
 
     def test_the_reference_runs_only_for_the_first_solution(self):
-        write("doubled.py", self.PROBLEM.format("2 * x"))
+        path = write("doubled.py", self.PROBLEM.format("2 * x"))
         right = "import numpy as np\ndef solution(x): return np.array(x + x, order='C')"
-        with kjudge.Judge("doubled", problems_dir=".", random_cases=3) as judge:
+        with kjudge.Judge(path, random_cases=3) as judge:
             self.assertTrue(judge.check(source=right))
             calls = Path("calls").stat().st_size
             self.assertTrue(judge.check(source=right + "\n"))
@@ -322,6 +322,19 @@ def solution(x, dim):
         self.assertNotEqual(first["random"], second["random"])
         self.assertEqual(first["same"], new["same"])
         self.assertEqual(second["same"], new["same"])
+
+
+class Suite(unittest.TestCase):
+    def test_a_kernelbench_file(self):
+        problem = Path(__file__).parents[2] / "suites/3_Linear_ReLU.py"
+        right = problem.read_text().replace("class Model(", "class ModelNew(")
+        with kjudge.Judge(problem, max_bytes=1 << 16) as judge:
+            result = judge.check(source=right)
+            self.assertEqual((result.passed, result.passed_suite_rule, result.cause), (1, 1, ""))
+            self.assertIn("aten::", result.mark)
+            result = judge.check(source=right.replace("torch.relu(x)", "x"))
+            self.assertEqual((result.kind, result.passed_suite_rule), ("wrong_answer", True))
+            self.assertEqual(judge.check(source=right, forbid=["torch"]).kind, "violation")
 
 
 class Sandboxed(OnArgmin):

@@ -47,6 +47,11 @@ TEST(Package, AForkedWorkerIsLikeANewOne) {
   expect_class_to_pass("Forks");
 }
 
+TEST(Package, TakesAnotherSuitesProblem) {
+  SKIP_WITHOUT("torch");
+  expect_class_to_pass("Suite");
+}
+
 TEST(Package, AForkedWorkerIsSandboxed) {
   SKIP_WITHOUT("numpy");
   SKIP_WITHOUT("sandbox");

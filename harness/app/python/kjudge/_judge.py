@@ -13,9 +13,16 @@ from ._program import program_environment
 from ._result import Result, read_result
 from ._server import Server
 
-Language = Literal["python", "c", "cpp", "c++", "cuda"]
+Language = Literal["python", "c", "cpp", "c++", "cuda", "json"]
 
-_SUFFIXES = {"python": ".py", "c": ".c", "cpp": ".cpp", "c++": ".cpp", "cuda": ".cu"}
+_SUFFIXES = {
+    "python": ".py",
+    "c": ".c",
+    "cpp": ".cpp",
+    "c++": ".cpp",
+    "cuda": ".cu",
+    "json": ".json",
+}
 # The problem is loaded once, under these.
 _FIXED_KEYWORDS = ("problems_dir", "python")
 _SEEDS = 1 << 48

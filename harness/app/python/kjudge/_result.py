@@ -34,6 +34,8 @@ class Result:
     """The case that `kind` is of."""
     cause: str
     """Why it did not pass, for the solution's author. Empty if it did."""
+    mark: str
+    """Says so if a library made its answer, or if it launched no kernel. Else empty."""
     times: tuple[Time, ...]
     report: dict[str, Any] = field(repr=False)
     """As --json writes it."""
@@ -48,6 +50,12 @@ class Result:
         """The geometric mean over `times`."""
         ratios = [time.speedup for time in self.times if time.speedup is not None]
         return statistics.geometric_mean(ratios) if ratios else None
+
+    @property
+    def passed_suite_rule(self) -> Optional[bool]:
+        """By the rule of the suite that the problem is from. None if that was not applied."""
+        rules = [one["suite_rule"] for one in self.report["results"] if "suite_rule" in one]
+        return all(rule["passed"] for rule in rules) if rules else None
 
     def __bool__(self) -> bool:
         return self.passed
@@ -74,6 +82,7 @@ def read_result(reply: dict[str, Any], folder: str) -> Result:
         kind=reply["kind"],
         case=reply["case"],
         cause=reply["cause"].replace(folder + "/", "") if folder else reply["cause"],
+        mark=reply["mark"],
         times=tuple(_time(result) for result in report["results"] if "time" in result),
         report=report,
     )
