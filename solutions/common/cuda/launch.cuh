@@ -19,6 +19,12 @@ struct Grid {
   std::size_t shared_bytes = 0;
 };
 
+/// A kernel must opt in to more than 48 KiB of shared memory.
+template <class Kernel>
+void allow_shared_bytes(Kernel kernel, int bytes) {
+  KJ_CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+}
+
 inline constexpr std::int64_t most_blocks = std::numeric_limits<int>::max();
 
 /// For a kernel whose blocks loop over their tasks: it may get fewer blocks than it asks for.

@@ -1,6 +1,7 @@
 // Batch dimensions of any number, counted through as one index, for N tensors at once.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <kjudge/tensor.hpp>
 #include <vector>
@@ -41,22 +42,28 @@ Axes<N> broadcast_axes(Dims shape, const std::array<Layout, N>& tensors,
   return axes;
 }
 
-/// A kernel's argument. A single axis costs neither a division nor a read of memory.
+/// A kernel's argument. A single axis costs no division, and three cost no read of memory.
 template <std::size_t N>
 struct Walk {
   std::int64_t count = 1;
   Offsets<N> outer_step{};
-  const Axis<N>* inner = nullptr;
   int inner_count = 0;
+  Axis<N> first{}, second{};
+  const Axis<N>* further = nullptr;
 
   __device__ Offsets<N> at(std::int64_t index, Offsets<N> offsets = {}) const {
-#pragma unroll 1
-    for (int d = 0; d < inner_count; ++d) {
-      const std::int64_t rest = index / inner[d].size;
-      const std::int64_t position = index - rest * inner[d].size;
+    const auto turn = [&](const Axis<N>& axis) {
+      const std::int64_t rest = index / axis.size;
+      const std::int64_t position = index - rest * axis.size;
 #pragma unroll
-      for (std::size_t t = 0; t < N; ++t) offsets[t] += position * inner[d].step[t];
+      for (std::size_t t = 0; t < N; ++t) offsets[t] += position * axis.step[t];
       index = rest;
+    };
+    if (inner_count > 0) {
+      turn(first);
+      if (inner_count > 1) turn(second);
+#pragma unroll 1
+      for (int d = 2; d < inner_count; ++d) turn(further[d - 2]);
     }
 #pragma unroll
     for (std::size_t t = 0; t < N; ++t) offsets[t] += index * outer_step[t];
@@ -82,9 +89,12 @@ class WalkTable {
     inner_step_ = merged.front().step;
     walk_.outer_step = merged.back().step;
     merged.pop_back();
-    table_ = upload(merged, stream);
-    walk_.inner = table_.get();
     walk_.inner_count = static_cast<int>(merged.size());
+    merged.resize(std::max<std::size_t>(merged.size(), 2));
+    walk_.first = merged[0];
+    walk_.second = merged[1];
+    table_ = upload(Axes<N>(merged.begin() + 2, merged.end()), stream);
+    walk_.further = table_.get();
   }
 
   [[nodiscard]] const Walk<N>& walk() const { return walk_; }
