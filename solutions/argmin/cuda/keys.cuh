@@ -17,7 +17,8 @@ template <class Bits>
 class Order {
  public:
   explicit Order(kj::DType dtype)
-      : flip_(dtype == kj::DType::uint8 ? 0 : sign),
+      : dtype_(dtype),
+        flip_(dtype == kj::DType::uint8 ? 0 : sign),
         negative_(kj::is_floating(dtype) ? sign : 0),
         largest_(static_cast<Key<Bits>>(largest_magnitude(dtype))) {}
 
@@ -31,6 +32,15 @@ class Order {
     }
   }
 
+  /// The keys of the four bytes in a word.
+  __device__ std::uint32_t of_four(std::uint32_t bytes) const
+    requires(sizeof(Bits) == 1)
+  {
+    return bytes ^ flip_ * 0x01010101;
+  }
+
+  __device__ kj::DType dtype() const { return dtype_; }
+
  private:
   static constexpr Key<Bits> sign = Key<Bits>{1} << (8 * sizeof(Bits) - 1);
 
@@ -43,6 +53,7 @@ class Order {
     return sign - 1;
   }
 
+  kj::DType dtype_;
   Key<Bits> flip_;
   Key<Bits> negative_;
   Key<Bits> largest_;

@@ -8,6 +8,7 @@
 namespace argmin {
 
 inline constexpr int packet_bytes = 16;
+inline constexpr int sector_bytes = 32;  ///< What memory moves for any access to it.
 
 /// A thread issues this many loads before it uses the first, to hide their latency.
 inline constexpr int loads_in_flight = 4;
@@ -15,12 +16,18 @@ inline constexpr int loads_in_flight = 4;
 template <class Bits>
 inline constexpr int full_width = packet_bytes / sizeof(Bits);
 
+/// How many elements lie from `first` to the next multiple of `boundary` bytes.
+template <int boundary, class Bits>
+__device__ __forceinline__ int elements_before(const Bits* first) {
+  return static_cast<int>((0 - reinterpret_cast<std::uintptr_t>(first)) % boundary / sizeof(Bits));
+}
+
 template <class Bits, int width>
 struct Packet {
   static_assert(width == full_width<Bits>);
   uint4 words;
 
-  __device__ void load(const Bits* from) { words = __ldg(reinterpret_cast<const uint4*>(from)); }
+  __device__ void load(const Bits* from) { words = *reinterpret_cast<const uint4*>(from); }
 
   __device__ Key<Bits> operator[](int n) const {
     if constexpr (sizeof(Bits) == 8) {
@@ -41,7 +48,7 @@ template <class Bits>
 struct Packet<Bits, 1> {
   Key<Bits> bits;
 
-  __device__ void load(const Bits* from) { bits = __ldg(from); }
+  __device__ void load(const Bits* from) { bits = *from; }
   __device__ Key<Bits> operator[](int /*n*/) const { return bits; }
 };
 

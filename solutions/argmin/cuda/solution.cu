@@ -1,15 +1,17 @@
 // argmin on a GPU, where reading the input is the limit.
 //
-// Threads follow the order of memory, along the lines (rows.cuh) or across them (columns.cuh), with
-// several 16-byte loads in flight where the strides allow and single elements otherwise. Lines too
-// few to fill the GPU are cut into parts (plan.cuh), which a second kernel joins (best.cuh).
+// Threads follow the order of memory, along the lines (rows.cuh, short_rows.cuh) or across them
+// (columns.cuh), with several 16-byte loads in flight where the strides allow and single elements
+// otherwise. Narrow elements are compared several at a time. Lines too few to fill the GPU are cut
+// into parts (plan.cuh), which a second kernel joins (best.cuh).
 #include "columns.cuh"
-#include "rows.cuh"
+#include "short_rows.cuh"
 
 namespace argmin {
 namespace {
 
 using kj::cuda::launch;
+using kj::cuda::launch_each;
 
 class Solver {
  public:
@@ -20,8 +22,7 @@ class Solver {
     const Index outputs = call.output(0).count();
     if (outputs == 0) return;
     const Index width = packet_bytes / kj::element_bytes(call.input(0).dtype);
-    // At up to 64 registers a thread, a multiprocessor holds 4 blocks.
-    const Index resident = 4 * Index{kj::cuda::multiprocessor_count()};
+    const Index resident = resident_blocks * Index{kj::cuda::multiprocessor_count()};
     const auto split = columns_ ? split_columns : split_rows;
     packs_ = columns_ ? columns_pack(lines_, width) : lines_.along.step[0] == 1;
     single_ = split(lines_, across_.walk().count, 1, resident);
@@ -38,19 +39,23 @@ class Solver {
     const cudaStream_t stream = kj::cuda::stream_of(call);
 
     // Each row finds its own alignment, but columns need that of the input.
-    const bool aligned = reinterpret_cast<std::uintptr_t>(x.data) % packet_bytes == 0;
-    const bool packed = packs_ && (aligned || !columns_);
+    const auto address = reinterpret_cast<std::uintptr_t>(x.data);
+    const bool packed = packs_ && (address % packet_bytes == 0 || !columns_);
     const Split& split = packed ? packed_ : single_;
-    const Results<Key<Bits>> results{
-        output.data, reinterpret_cast<Best<Key<Bits>>*>(candidates_.get()), candidates_each(split)};
+    const Results<Key<Bits>> results{output.data,
+                                     reinterpret_cast<Best<Key<Bits>>*>(candidates_.get()),
+                                     output.count(), candidates_each(split)};
     const Scan<Bits> scan{.x = static_cast<const Bits*>(x.data),
                           .order = Order<Bits>(x.dtype),
                           .whole = lines_.whole,
                           .along = lines_.along,
                           .across = across_.walk(),
-                          .neighbour_step = across_.inner_step()[1],
                           .split = split,
                           .results = results};
+    if (const auto tiles = row_tiles(lines_, address % sector_bytes == 0)) {
+      const Index tasks = ceil_div(output.count(), tiles->rows);
+      return launch_each(scan_short_rows<Bits>, {tasks, block_threads, stream}, scan, *tiles);
+    }
     const kj::cuda::Grid grid{split.blocks, block_threads, stream};
     if (columns_) {
       launch(packed ? scan_columns<Bits, full_width<Bits>> : scan_columns<Bits, 1>, grid, scan);
@@ -59,10 +64,10 @@ class Solver {
     }
 
     if (results.each == 1) return;
-    const int lanes = lanes_for(ceil_div(results.each, 2), block_threads);
+    const int lanes =
+        lanes_for(ceil_div(results.each, 2), block_threads / lanes_for(output.count(), 4));
     const Index blocks = ceil_div(output.count(), block_threads / lanes);
-    launch(join_candidates<Key<Bits>>, {blocks, block_threads, stream}, results, output.count(),
-           lanes);
+    launch(join_candidates<Key<Bits>>, {blocks, block_threads, stream}, results, lanes);
   }
 
  private:
