@@ -1,16 +1,14 @@
 // A gather on the shared CUDA engine, whose header says what bounds it and how it meets that bound.
 #include "common/copy/engine.cuh"
 
-using kj::copy::CudaEngine;
+using Engine = kj::copy::CudaEngine<kj::copy::Direction::gather>;
 
 int kj_prepare(kj_call* raw) {
-  return kj::prepare(raw, [](const kj::Call& call) {
-    return std::make_unique<CudaEngine>(call, kj::copy::Direction::gather);
-  });
+  return kj::prepare(raw, [](const kj::Call& call) { return std::make_unique<Engine>(call); });
 }
 
 int kj_run(const kj_call* raw) {
-  return kj::guarded(raw, [](const kj::Call& call) { call.state<CudaEngine>().run(call); });
+  return kj::guarded(raw, [](const kj::Call& call) { call.state<Engine>().run(call); });
 }
 
-void kj_release(kj_call* raw) { kj::release<CudaEngine>(raw); }
+void kj_release(kj_call* raw) { kj::release<Engine>(raw); }

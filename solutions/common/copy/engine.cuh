@@ -1,100 +1,86 @@
 // The CUDA copy engine of gathers and scatters. Memory bandwidth bounds it, or the link to another
-// device, or for small tensors the cost of a launch. So each byte moves once, in coalesced words of
-// up to 16 bytes, and 256 parts share a launch of each kernel that they need. Kernels run where the
-// whole lies, so what crosses a link is a part, which is usually dense.
+// device, or for small tensors the cost of a launch. So each sector moves once, in coalesced words
+// of 16 bytes: straight across where both sides allow it (runs.cuh), and otherwise through shared
+// memory (tiles.cuh, interleave.cuh). Many parts share a launch. Kernels run where the whole lies,
+// so what crosses a link is a part, which is usually dense.
 #pragma once
 
+#include "common/copy/interleave.cuh"
 #include "common/copy/reach.cuh"
 #include "common/copy/runs.cuh"
 #include "common/copy/tiles.cuh"
 
 namespace kj::copy {
 
+template <Direction direction>
 class CudaEngine {
  public:
-  CudaEngine(const Call& call, Direction direction) : reach_(call, direction) {
-    const std::size_t parts = reach_.partition().parts.size();
-    for (std::size_t begin = 0; begin < parts; begin += parts_per_launch) {
-      const std::size_t count = std::min(parts_per_launch, parts - begin);
-      batches_.push_back(
-          {begin, begin + count, JobTable<Runs>(most_runs_jobs * count), JobTable<Tiles>(count)});
+  explicit CudaEngine(const Call& call) : reach_(call, direction) {
+    for (const auto& [from, to] : reach_.partition().copies()) {
+      copies_.push_back({copies_.size(), merge_dims(from, to, element_bytes())});
+      offsets_.push_back(reach_.gathers() ? to.offset : from.offset);
     }
-    plan(call);  // Addresses are null as yet, so this plans for aligned tensors.
+    ends_.resize(copies_.size());
+    locate(call);  // Addresses are null as yet, so this plans for aligned tensors.
+    plan();
   }
 
   void run(const Call& call) {
-    if (alignments_of(call) != alignments_) plan(call);
+    if (locate(call)) plan();
+    cudaStream_t stream = cuda::stream_of(call);
     reach_.with_parts(call, [&] {
-      for (const Batch& batch : batches_) launch(call, batch);
+      for (auto& interleaver : interleavers_) interleaver.run(ends_, stream);
+      runs_.run(copy_runs, ends_, stream);
+      with_word(element_bytes(),
+                [&]<class Element>(Element) { tiles_.run(copy_tiles<Element>, ends_, stream); });
     });
   }
 
  private:
-  /// The parts that share launches.
-  struct Batch {
-    std::size_t begin, end;
-    JobTable<Runs> runs;
-    JobTable<Tiles> tiles;
-  };
+  [[nodiscard]] std::int64_t element_bytes() const { return reach_.partition().element_bytes; }
 
-  /// The low bits of each part's address, and then of the whole's.
-  [[nodiscard]] std::vector<std::int64_t> alignments_of(const Call& call) const {
-    const std::size_t parts = reach_.partition().parts.size();
-    std::vector<std::int64_t> bits(parts + 1);
-    for (std::size_t number = 0; number <= parts; ++number) {
-      const std::byte* address = number < parts ? reach_.part(call, number) : reach_.whole(call);
-      bits[number] =
-          static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) % widest_word);
+  /// Takes the call's addresses. True if that changes the alignment of any.
+  bool locate(const Call& call) {
+    bool has_changed = false;
+    const auto take = [&](std::uintptr_t address, std::int64_t& bits) {
+      const auto low = static_cast<std::int64_t>(address % sector_bytes);
+      has_changed |= std::exchange(bits, low) != low;
+      return reinterpret_cast<std::byte*>(address);
+    };
+    for (PartCopy& copy : copies_) {
+      auto from = reinterpret_cast<std::uintptr_t>(reach_.part(call, copy.part));
+      auto to = reinterpret_cast<std::uintptr_t>(reach_.whole(call)) + offsets_[copy.part];
+      if (!reach_.gathers()) std::swap(from, to);
+      ends_[copy.part] = {take(from, copy.from_bits), take(to, copy.to_bits)};
     }
-    return bits;
+    return has_changed;
   }
 
-  [[nodiscard]] PartCopy part_copy(std::size_t number, const Region& from, const Region& to) const {
-    const std::int64_t part = alignments_[number];
-    const std::int64_t whole = alignments_.back();
-    return {static_cast<int>(number % parts_per_launch),
-            merge_dims(from, to, reach_.partition().element_bytes),
-            from.offset,
-            to.offset,
-            from.offset + (reach_.gathers() ? part : whole),
-            to.offset + (reach_.gathers() ? whole : part)};
-  }
-
-  void plan(const Call& call) {
-    alignments_ = alignments_of(call);
-    cudaStream_t stream = cuda::stream_of(call);
-    const auto copies = reach_.partition().copies();
-    for (Batch& batch : batches_) {
-      std::vector<Job<Runs>> runs;
-      std::vector<Job<Tiles>> tiles;
-      for (std::size_t number = batch.begin; number < batch.end; ++number) {
-        const PartCopy copy = part_copy(number, copies[number].first, copies[number].second);
-        if (const auto job = tiles_job(copy, reach_.partition().element_bytes)) {
-          tiles.push_back(*job);
-        } else {
-          add_runs(copy, runs);
-        }
+  void plan() {
+    interleavers_.clear();
+    std::vector<PartCopy> straight;
+    std::vector<PartCopy> tiled;
+    for (std::span<const PartCopy> rest = copies_; !rest.empty();) {
+      const auto together = Interleaver<direction>::leading(rest, offsets_);
+      if (together.empty()) {
+        (tile_axes(rest.front(), element_bytes()) ? tiled : straight).push_back(rest.front());
+      } else {
+        interleavers_.emplace_back(together);
       }
-      batch.runs.assign(std::move(runs), stream);
-      batch.tiles.assign(std::move(tiles), stream);
+      rest = rest.subspan(std::max<std::size_t>(together.size(), 1));
     }
-  }
-
-  void launch(const Call& call, const Batch& batch) const {
-    Addresses addresses{reach_.gathers(), reach_.whole(call)};
-    for (std::size_t number = batch.begin; number < batch.end; ++number) {
-      addresses.parts[number - batch.begin] = reach_.part(call, number);
-    }
-    cudaStream_t stream = cuda::stream_of(call);
-    batch.runs.launch(copy_runs, addresses, stream);
-    with_word(reach_.partition().element_bytes, [&]<class Element>(Element) {
-      batch.tiles.launch(copy_tiles<Element>, addresses, stream);
-    });
+    runs_ = Launches<Runs>(straight, runs_recipe);
+    tiles_ = Launches<Tiles>(
+        tiled, [&](const PartCopy& copy) { return tiles_recipe(copy, element_bytes()); });
   }
 
   Reach reach_;
-  std::vector<std::int64_t> alignments_;  ///< Those that the batches were planned for.
-  std::vector<Batch> batches_;
+  std::vector<PartCopy> copies_;
+  Shape offsets_;  ///< Of the parts in the whole.
+  std::vector<Ends> ends_;
+  std::vector<Interleaver<direction>> interleavers_;
+  Launches<Runs> runs_;
+  Launches<Tiles> tiles_;
 };
 
 }  // namespace kj::copy

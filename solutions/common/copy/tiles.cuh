@@ -1,163 +1,114 @@
-// Copies between different layouts through a tile in shared memory. A block reads it along the
-// source's innermost axis and writes it along the destination's, each side in 16-byte words if its
-// alignment allows. A tile that is narrow one way is longer the other way.
+// Copies between different layouts, or different alignments, through a tile in shared memory. A
+// block reads it along the source's innermost axis and writes it along the destination's. A tile
+// that is narrow one way is longer the other way.
 #pragma once
 
-#include <bit>
-#include <cstring>
 #include <optional>
 
-#include "common/copy/jobs.cuh"
+#include "common/copy/staging.cuh"
 
 namespace kj::copy {
 
-/// The base-2 logarithm of a tile's elements, which take at most 16 KiB.
-__host__ __device__ constexpr int tile_bits(std::int64_t element_bytes) {
-  return element_bytes <= 4 ? 12 : 10;
-}
-inline constexpr int bank_bits = 5;
-
-/// An axis of the tiles: the innermost one of the source or of the destination.
+/// An axis of the tiles.
 struct Edge {
-  Axis axis;
-  int bits = 0;          ///< A tile has 2^bits elements along it.
-  bool is_wide = false;  ///< Whether that side moves 16-byte words.
-};
+  std::int64_t size = 1;
+  int length = 1;  ///< Of a full tile.
 
-/// A job's loops 0 and 1 count tiles along `write` and `read`.
-struct Tiles {
-  Edge write, read;
-};
-
-/// One axis of one tile, as the source or the destination sees it.
-struct Extent {
-  std::int64_t step;
-  int size;
-  int bits;
-  int shift;  ///< From a position along it to a place in shared memory.
-};
-
-/// Moves a tile between shared memory and `memory`, which is the source if it is const.
-template <class Word, class Element, class Byte>
-__device__ __forceinline__ void move_tile(Element* tile, int padding_shift, Byte* memory,
-                                          const Extent& along, const Extent& across) {
-  constexpr int lanes = sizeof(Word) / sizeof(Element);
-  constexpr int turns = (1 << tile_bits(sizeof(Element))) / (lanes * block_threads);
-#pragma unroll 4
-  for (int turn = 0; turn < turns; ++turn) {
-    const int index = (turn * block_threads + static_cast<int>(threadIdx.x)) * lanes;
-    const int row = index >> along.bits;
-    const int column = index - (row << along.bits);
-    if (row >= across.size || column >= along.size) continue;
-    Byte* address = memory + row * across.step + column * along.step;
-    const auto slot = [&](int lane) -> Element& {
-      const int place = (row << across.shift) + ((column + lane) << along.shift);
-      return tile[place + (place >> padding_shift)];
-    };
-    Element elements[lanes];
-    Word word;
-    if constexpr (std::is_const_v<Byte>) {
-      word = *reinterpret_cast<const Word*>(address);
-      memcpy(elements, &word, sizeof word);
-#pragma unroll
-      for (int lane = 0; lane < lanes; ++lane) slot(lane) = elements[lane];
-    } else {
-#pragma unroll
-      for (int lane = 0; lane < lanes; ++lane) elements[lane] = slot(lane);
-      memcpy(&word, elements, sizeof word);
-      *reinterpret_cast<Word*>(address) = word;
-    }
+  __device__ int length_at(std::int64_t turn) const {
+    return static_cast<int>(min(size - turn * length, std::int64_t{length}));
   }
-}
+};
 
-/// How much of `edge` lies in its `turn`-th tile.
-__device__ inline int size_within(const Edge& edge, std::int64_t turn) {
-  const std::int64_t left = edge.axis.size - (turn << edge.bits);
-  return left < (1 << edge.bits) ? static_cast<int>(left) : 1 << edge.bits;
-}
+/// A job's first two loops count tiles along `inner`, the destination's innermost axis, and
+/// `outer`.
+struct Tiles {
+  Edge inner, outer;
+  bool transposes = false;  ///< Whether the source is read along `outer`.
+  Lines source, destination;
+};
 
 template <class Element>
 __global__ void __launch_bounds__(block_threads, resident_blocks)
-    copy_tiles(const Job<Tiles>* jobs, int count, const Addresses addresses,
-               std::int64_t first_task) {
-  constexpr int elements = 1 << tile_bits(sizeof(Element));
-  __shared__ Element tile[elements + (elements >> bank_bits)];
-  Task<Tiles> task = find_task(jobs, count, addresses, first_task + blockIdx.x);
-  const Job<Tiles>& job = *task.job;
-  const auto enter = [&](const Loop loop) {
+    copy_tiles(const __grid_constant__ JobTable<Tiles> table, std::int64_t first_task) {
+  __shared__ uint4 tile[tile_bytes / sizeof(uint4)];
+  Task<Tiles> task = table.find(first_task + blockIdx.x);
+  const Tiles& shape = task.job.shape;
+  const auto enter = [&](int l) {
+    const Loop& loop = table.loops[l];
     const std::int64_t turn = loop.take_turn(task.number);
-    task.from += turn * loop.from;
-    task.to += turn * loop.to;
+    task.ends.from += turn * loop.from;
+    task.ends.to += turn * loop.to;
     return turn;
   };
-  const Edge write = job.shape.write;
-  const Edge read = job.shape.read;
-  const int write_size = size_within(write, enter(job.loops[0]));
-  const int read_size = size_within(read, enter(job.loops[1]));
+  const int inner = shape.inner.length_at(enter(task.job.first_loop));
+  const int outer = shape.outer.length_at(enter(task.job.first_loop + 1));
 #pragma unroll 1
-  for (int l = 2; l < job.loop_count; ++l) enter(job.loops[l]);
+  for (int l = task.job.first_loop + 2; l < task.job.end_loop; ++l) enter(l);
 
-  // A spare element after each row, or after each 32 of short rows, spreads columns over the banks.
-  const int padding_shift = write.bits > bank_bits ? write.bits : bank_bits;
-  const auto move = [&](auto* memory, bool is_wide, const Extent& along, const Extent& across) {
-    if (is_wide) {
-      move_tile<uint4>(tile, padding_shift, memory, along, across);
-    } else {
-      move_tile<Element>(tile, padding_shift, memory, along, across);
-    }
-  };
-  move(task.from, read.is_wide, {read.axis.from, read_size, read.bits, write.bits},
-       {write.axis.from, write_size, write.bits, 0});
+  shape.source.move<Element, true>(tile, task.ends.from, shape.transposes ? outer : inner,
+                                   shape.transposes ? inner : outer);
   __syncthreads();
-  move(task.to, write.is_wide, {write.axis.to, write_size, write.bits, 0},
-       {read.axis.to, read_size, read.bits, write.bits});
+  shape.destination.move<Element, false>(tile, task.ends.to, inner, outer);
 }
 
-/// Whether the side with the steps `step` can move 16-byte words along the axis `inner`.
-inline bool is_wide(const Nest& nest, const Axis& inner, std::int64_t Axis::* step,
-                    std::int64_t address_bits) {
-  std::int64_t bits = address_bits | (inner.size * nest.run_bytes);
-  for (const Axis& axis : nest.axes) {
-    if (&axis != &inner) bits |= axis.*step;
-  }
-  return inner.*step == nest.run_bytes && word_dividing(bits) == widest_word;
-}
-
-/// Nothing if the two sides have the same innermost axis, or if tiles would be nearly empty.
-inline std::optional<Job<Tiles>> tiles_job(const PartCopy& copy, std::int64_t element_bytes) {
+/// The tiles' inner and outer axes, and then the others. Nothing if tiles would be nearly empty, or
+/// if both sides can be followed in whole words without them.
+inline std::optional<std::vector<Axis>> tile_axes(const PartCopy& copy,
+                                                  std::int64_t element_bytes) {
   constexpr std::int64_t fewest_elements = 128;
-  const Nest& nest = copy.nest;
-  if (nest.run_bytes != element_bytes || nest.axes.empty()) return std::nullopt;
-  const Axis& write = nest.axes.front();
-  const Axis* read = &write;
-  for (const Axis& axis : nest.axes) {
-    if (axis.from > 0 && axis.from < read->from) read = &axis;
+  std::vector<Axis> axes = copy.nest.axes;
+  if (copy.nest.run_bytes > element_bytes) {
+    if (copy.nest.run_bytes < ragged_bytes || copy.alignment() >= widest_word) return std::nullopt;
+    axes.insert(axes.begin(), {copy.nest.run_bytes / element_bytes, element_bytes, element_bytes});
+    if (axes.size() == 1) axes.emplace_back();
+  } else {
+    auto read = axes.begin();
+    for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
+      if (axis->from > 0 && axis->from < read->from) read = axis;
+    }
+    if (read == axes.begin()) return std::nullopt;
+    std::rotate(axes.begin() + 1, read, read + 1);
   }
-  if (read == &write || write.size * read->size < fewest_elements) return std::nullopt;
+  if (axes[0].size * axes[1].size < fewest_elements) return std::nullopt;
+  return axes;
+}
 
-  const auto bits_to_hold = [](const Axis& axis) {
-    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(axis.size - 1)));
+inline Recipe<Tiles> tiles_recipe(const PartCopy& copy, std::int64_t element_bytes) {
+  std::vector<Axis> axes = *tile_axes(copy, element_bytes);
+  const bool transposes = copy.nest.run_bytes == element_bytes;
+  const std::int64_t room = tile_bytes / element_bytes;
+  const std::int64_t per_sector = sector_bytes / element_bytes;
+
+  // The minor axis lies along shared memory. Taken whole, its lines may touch.
+  const int minor = transposes && axes[1].size < axes[0].size ? 1 : 0;
+  const std::int64_t square = std::int64_t{1} << std::bit_width(std::uint64_t(room)) / 2;
+  const std::int64_t cut = transposes ? square : room;
+  const std::int64_t width =
+      axes[minor].size <= std::min(cut * 3 / 2, room) ? axes[minor].size : cut;
+  std::int64_t height = room / width;
+  if (height > per_sector) height -= height % per_sector;
+  height = std::min(height, axes[1 - minor].size);
+
+  const auto extent = [&](int n, std::int64_t Axis::* step) {
+    return Extent{static_cast<int>(n == minor ? width : height), axes[n].*step,
+                  static_cast<int>(n == minor ? 1 : width)};
   };
-  const int bits = tile_bits(element_bytes);
-  const int write_bits =
-      std::min(bits_to_hold(write), std::max(bits / 2, bits - bits_to_hold(*read)));
-  Job<Tiles> job;
-  job.part = copy.part;
-  job.from = copy.from;
-  job.to = copy.to;
-  job.shape = {{write, write_bits, is_wide(nest, write, &Axis::to, copy.to_bits)},
-               {*read, bits - write_bits, is_wide(nest, *read, &Axis::from, copy.from_bits)}};
-  for (const Edge& edge : {job.shape.write, job.shape.read}) {
-    const std::int64_t size = std::min(edge.axis.size, std::int64_t{1} << edge.bits);
-    job.add_loop(
-        {cuda::ceil_div(edge.axis.size, size), edge.axis.from * size, edge.axis.to * size});
+  const auto lines = [&](int along, std::int64_t Axis::* step) {
+    const Extent line = extent(along, step);
+    return Lines(line, extent(1 - along, step), element_bytes, line.length == axes[along].size);
+  };
+  const Tiles shape{.inner = {axes[0].size, extent(0, &Axis::to).length},
+                    .outer = {axes[1].size, extent(1, &Axis::to).length},
+                    .transposes = transposes,
+                    .source = lines(transposes ? 1 : 0, &Axis::from),
+                    .destination = lines(0, &Axis::to)};
+  for (int n = 0; n < 2; ++n) {
+    const int length = (n == 0 ? shape.inner : shape.outer).length;
+    axes[n] = {cuda::ceil_div(axes[n].size, length), axes[n].from * length, axes[n].to * length};
   }
-  for (const Axis& axis : nest.axes) {
-    if (&axis != &write && &axis != read) job.add_loop(axis);
-  }
-  job.tasks = 1;
-  for (int l = 0; l < job.loop_count; ++l) job.tasks *= job.loops[l].size;
-  return job;
+  std::int64_t tasks = 1;
+  for (const Axis& axis : axes) tasks *= axis.size;
+  return {shape, axes, tasks};
 }
 
 }  // namespace kj::copy

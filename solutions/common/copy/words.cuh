@@ -8,6 +8,7 @@
 namespace kj::copy {
 
 inline constexpr std::int64_t widest_word = sizeof(uint4);
+inline constexpr int sector_bytes = 32;  ///< What memory moves for any access to it.
 
 /// Calls `body` with a word of `bytes` bytes, which is a power of two up to `widest_word`.
 template <class Body>

@@ -29,9 +29,11 @@ TEST_F(CopyEngine, TransposesInWideWordsOnEitherSide) {
 class WithoutPeerAccess : public EmulatedWith<std::string> {
  protected:
   static Ran check(const std::string& filter, const Environment& environment) {
+    const std::string direction = GetParam().substr(GetParam().rfind('_') + 1);
+    const std::string flags = "-I" + shell_word(source("solutions")) + " -DDIRECTION=" + direction;
     return kjudge({"check", GetParam(), "--device", "cuda-emulated", "--solution",
-                   source("tests/solutions/cuda/copy_without_peers.cu"), "--flags",
-                   "-I" + shell_word(source("solutions")), "--filter", filter, "--seed", "1"},
+                   source("tests/solutions/cuda/copy_without_peers.cu"), "--flags", flags,
+                   "--filter", filter, "--seed", "1"},
                   environment);
   }
 };

@@ -1,5 +1,5 @@
 // The CUDA engine of gather and scatter, on devices that cannot reach each other. With
-// PRETEND_PEERS in the environment it is told that they can.
+// PRETEND_PEERS in the environment it is told that they can. DIRECTION is gather or scatter.
 #include <cuda_runtime.h>
 
 #include <cstdlib>
@@ -12,18 +12,14 @@ static cudaError_t can_access_peer(int* possible, int, int) {
 #define cudaDeviceEnablePeerAccess(peer, flags) cudaSuccess
 #include "common/copy/engine.cuh"
 
-using kj::copy::CudaEngine;
-using kj::copy::Direction;
+using Engine = kj::copy::CudaEngine<kj::copy::Direction::DIRECTION>;
 
 int kj_prepare(kj_call* raw) {
-  return kj::prepare(raw, [](const kj::Call& call) {
-    return std::make_unique<CudaEngine>(
-        call, call.has("memory_format") ? Direction::gather : Direction::scatter);
-  });
+  return kj::prepare(raw, [](const kj::Call& call) { return std::make_unique<Engine>(call); });
 }
 
 int kj_run(const kj_call* raw) {
-  return kj::guarded(raw, [](const kj::Call& call) { call.state<CudaEngine>().run(call); });
+  return kj::guarded(raw, [](const kj::Call& call) { call.state<Engine>().run(call); });
 }
 
-void kj_release(kj_call* raw) { kj::release<CudaEngine>(raw); }
+void kj_release(kj_call* raw) { kj::release<Engine>(raw); }
