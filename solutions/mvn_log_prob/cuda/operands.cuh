@@ -46,14 +46,6 @@ struct Operands {
     return value[at[in_value] + i * value_step] - loc[at[in_loc] + i * loc_step];
   }
 
-  /// Coordinates i to i + 3 of the sample at `offset`, with zeros from n on.
-  __device__ Quad<T> value_quad(Index offset, Index i) const {
-    return kj::cuda::load_quad(value, offset + i * value_step, value_step, n - i);
-  }
-  __device__ Quad<T> loc_quad(Index offset, Index i) const {
-    return kj::cuda::load_quad(loc, offset + i * loc_step, loc_step, n - i);
-  }
-
   __device__ bool has_inverse() const { return param == Param::precision; }
 
   /// `log_diagonal` is the sum of the logarithms of the triangle's diagonal.
@@ -68,12 +60,23 @@ class Batches {
  public:
   explicit Batches(const kj::Call& call)
       : matrices_(axes(call, true), kj::cuda::stream_of(call)),
-        samples_(axes(call, false), kj::cuda::stream_of(call)) {}
+        samples_(axes(call, false), kj::cuda::stream_of(call)) {
+    for (const bool moves_matrix : {true, false}) {
+      for (const auto& axis : axes(call, moves_matrix)) {
+        for (std::size_t t = 0; t < all_steps_.size(); ++t) all_steps_[t] |= axis.step[t];
+        loc_changes_ |= !moves_matrix && axis.step[in_loc] != 0;
+      }
+    }
+  }
 
   [[nodiscard]] const Walk& matrices() const { return matrices_.walk(); }
   [[nodiscard]] const Walk& samples() const { return samples_.walk(); }
   /// Whether neighbouring outputs share a matrix.
   [[nodiscard]] bool has_samples_innermost() const { return samples_.inner_step()[in_out] == 1; }
+  /// Whether the samples of one matrix differ in loc.
+  [[nodiscard]] bool loc_changes() const { return loc_changes_; }
+  /// Each tensor's steps, or-ed together.
+  [[nodiscard]] const Offsets& all_steps() const { return all_steps_; }
 
   template <class T>
   [[nodiscard]] Operands<T> operands(const kj::Call& call) const {
@@ -106,6 +109,8 @@ class Batches {
   }
 
   kj::cuda::WalkTable<4> matrices_, samples_;
+  Offsets all_steps_{};
+  bool loc_changes_ = false;
 };
 
 }  // namespace mvn

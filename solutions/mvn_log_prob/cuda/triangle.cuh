@@ -25,11 +25,11 @@ __device__ __forceinline__ Whitened<T> whiten(bool is_inverse, T d, T sum, T sca
   return {z, is_inverse ? d : z};
 }
 
-/// Every lane gets the sum.
-template <class T>
+/// Every one of `lanes` neighbouring lanes gets their sum.
+template <int lanes = 32, class T>
 __device__ __forceinline__ T warp_sum(T value) {
 #pragma unroll
-  for (int bit = 16; bit > 0; bit /= 2) value += __shfl_xor_sync(~0U, value, bit);
+  for (int bit = lanes / 2; bit > 0; bit /= 2) value += __shfl_xor_sync(~0U, value, bit);
   return value;
 }
 

@@ -1,30 +1,25 @@
-// Long events, or few samples for each matrix: reading the triangle is the limit, and a thread for
-// each sample would leave most of the GPU idle. So a whole block serves a group of up to 8 samples,
-// 32 rows at a time. Eight lanes run along each row, 16 bytes each, and use every entry for the
-// whole group. Then a warp finishes each sample's rows on the diagonal tile, by shuffles.
+// Up to 8 samples for each matrix: reading the triangle is the limit, and a thread for each sample
+// would leave most of the GPU idle. So a whole block serves a matrix, 32 rows at a time. Eight
+// lanes run along each row, 16 bytes each, and use every entry for all the samples. Then a warp
+// finishes each sample's rows on the diagonal tile, by shuffles.
 #pragma once
 
 #include "triangle.cuh"
 
 namespace mvn {
 
-inline constexpr int most_long_threads = 256;
-inline constexpr int most_in_group = 8;
-
-struct LongPlan {
-  int group_size;
-  Index groups;  ///< For each matrix.
-  Index pitch;   ///< Quads for each sample: whole tiles.
-};
+inline constexpr int most_few_threads = 256;
+inline constexpr int most_few_samples = 8;
 
 /// Sets `sums[s][r]` to the part of row `first + r`'s sum that lies left of the diagonal tile.
 template <class T>
 __device__ __forceinline__ void sum_left_of_tile(const Matrix<const T>& triangle, Index first,
                                                  int rows, const Quad<T>* passed, Index pitch,
-                                                 int count, T (&sums)[most_in_group][tile_size]) {
+                                                 int count,
+                                                 T (&sums)[most_few_samples][tile_size]) {
   const int thread = static_cast<int>(threadIdx.x);
   for (int r = thread / 8; r < tile_size; r += static_cast<int>(blockDim.x) / 8) {
-    T own[most_in_group] = {};
+    T own[most_few_samples] = {};
     const Index end = r < rows ? first / 4 : 0;
 #pragma unroll 1
     for (Index quad = thread % 8; quad < end; quad += 4 * 8) {
@@ -34,7 +29,7 @@ __device__ __forceinline__ void sum_left_of_tile(const Matrix<const T>& triangle
         entries[q] = triangle.quad(first + r, 4 * (quad + 8 * q), quad + 8 * q < end ? 4 : 0);
       }
 #pragma unroll
-      for (int s = 0; s < most_in_group; ++s) {
+      for (int s = 0; s < most_few_samples; ++s) {
         if (s >= count) break;
 #pragma unroll
         for (int q = 0; q < 4; ++q) {
@@ -46,7 +41,7 @@ __device__ __forceinline__ void sum_left_of_tile(const Matrix<const T>& triangle
       }
     }
 #pragma unroll
-    for (int s = 0; s < most_in_group; ++s) {
+    for (int s = 0; s < most_few_samples; ++s) {
       if (s >= count) break;
 #pragma unroll
       for (int bit = 4; bit > 0; bit /= 2) own[s] += __shfl_xor_sync(~0U, own[s], bit);
@@ -55,34 +50,28 @@ __device__ __forceinline__ void sum_left_of_tile(const Matrix<const T>& triangle
   }
 }
 
-/// What the rows pass on is kept in dynamic shared memory, or if it is too long for that, in
-/// `overflow`, which has room for each block.
+/// What the rows pass on is kept in dynamic shared memory, in `pitch` quads for each sample.
 template <class T>
-__global__ void __launch_bounds__(most_long_threads, 2)
-    long_events(const Operands<T> in, const LongPlan plan, Quad<T>* overflow) {
+__global__ void __launch_bounds__(most_few_threads, 2)
+    few_samples(const Operands<T> in, const Index pitch) {
   extern __shared__ uint4 memory[];
   __shared__ Tile<T> tile;
-  __shared__ T sums[most_in_group][tile_size];
-  __shared__ T squares[most_in_group][tile_size];
-  Quad<T>* passed = overflow == nullptr ? reinterpret_cast<Quad<T>*>(memory)
-                                        : overflow + plan.pitch * plan.group_size * blockIdx.x;
+  __shared__ T sums[most_few_samples][tile_size];
+  __shared__ T squares[most_few_samples][tile_size];
+  auto* passed = reinterpret_cast<Quad<T>*>(memory);
+  const auto count = static_cast<int>(in.samples.count);
   const int lane = static_cast<int>(threadIdx.x) % 32;
   const int warp = static_cast<int>(threadIdx.x) / 32;
   const int warps = static_cast<int>(blockDim.x) / 32;
 
-  for (Index task = blockIdx.x; task < in.matrices.count * plan.groups; task += gridDim.x) {
-    const Offsets base = in.matrices.at(task / plan.groups);
-    const Matrix<const T> triangle = in.triangle(task / plan.groups, base);
-    const Index first_sample = task % plan.groups * plan.group_size;
-    const int count =
-        static_cast<int>(std::min<Index>(plan.group_size, in.samples.count - first_sample));
-    const auto entry = [&](int s, Index i) -> T& {
-      return passed[s * plan.pitch + i / 4].at[i % 4];
-    };
+  for (Index task = blockIdx.x; task < in.matrices.count; task += gridDim.x) {
+    const Offsets base = in.matrices.at(task);
+    const Matrix<const T> triangle = in.triangle(task, base);
+    const auto entry = [&](int s, Index i) -> T& { return passed[s * pitch + i / 4].at[i % 4]; };
 
     // A row's place holds its d until the row is done. Only its own lane touches it till then.
     for (int s = warp; s < count; s += warps) {
-      const Offsets at = in.sample_at(base, first_sample + s);
+      const Offsets at = in.sample_at(base, s);
 #pragma unroll 4
       for (Index i = lane; i < in.n; i += 32) entry(s, i) = in.centred(at, i);
       squares[s][lane] = 0;
@@ -92,7 +81,7 @@ __global__ void __launch_bounds__(most_long_threads, 2)
     for (Index first = 0; first < in.n; first += tile_size) {
       const int rows = tile_extent(first, in.n);
       stage_tile(triangle, in.n, first, first, tile);
-      if (first > 0) sum_left_of_tile(triangle, first, rows, passed, plan.pitch, count, sums);
+      if (first > 0) sum_left_of_tile(triangle, first, rows, passed, pitch, count, sums);
       __syncthreads();
 
       const bool has_row = lane < rows;
@@ -119,7 +108,7 @@ __global__ void __launch_bounds__(most_long_threads, 2)
     for (int s = warp; s < count; s += warps) {
       const T sum = warp_sum(squares[s][lane]);
       if (lane == 0) {
-        in.out[in.sample_at(base, first_sample + s)[in_out]] = in.log_prob(sum, log_diagonal);
+        in.out[in.sample_at(base, s)[in_out]] = in.log_prob(sum, log_diagonal);
       }
     }
   }
