@@ -37,9 +37,9 @@ Index scratch_for(const Side<T>& side, Index parts, bool is_wanted) {
   return is_wanted && parts > 1 ? parts * side.count() : 0;
 }
 
-/// The least shift for which 1 << shift quads cover `size`, up to `most_quads`.
-inline int shift_to_cover(Index size, Index most_quads) {
-  return std::bit_width(static_cast<std::uint64_t>(std::min(ceil_div(size, 4), most_quads) - 1));
+/// The least shift for which 1 << shift threads, with `each` apiece, cover `size` or `most`.
+inline int shift_to_cover(Index size, Index each, Index most) {
+  return std::bit_width(static_cast<std::uint64_t>(ceil_div(std::min(size, most), each) - 1));
 }
 
 template <class T>
@@ -48,13 +48,15 @@ SidePlan plan_side(const Side<T>& side, const Room& room) {
   if (side.others <= 8 || (side.others <= 64 && side.rows * side.m * side.others < 2048)) return {};
 
   WidePlan wide{};
-  wide.row_shift = shift_to_cover(side.rows, most_row_quads);
   // Where the last of the widest tiles would be more than half empty, narrower ones waste less.
   const bool fills_widest = (side.m - 1) % (4 * most_column_quads) >= 2 * most_column_quads;
-  wide.column_shift = shift_to_cover(side.m, most_column_quads / (fills_widest ? 1 : 2));
-  // No more slices than a panel has points.
-  wide.column_shift = std::max(wide.column_shift, 3 - wide.row_shift);
-  wide.row_tiles = ceil_div(side.rows, Index{4} << wide.row_shift);
+  wide.column_shift = shift_to_cover(side.m, 4, most_column_quads * (fills_widest ? 4 : 2));
+  const int most_rows =
+      std::min(most_tile_rows<T>, thread_rows<T> * wide_threads >> wide.column_shift);
+  wide.row_shift = shift_to_cover(side.rows, thread_rows<T>, most_rows);
+  // No more slices than a panel has groups of points.
+  wide.column_shift = std::max(wide.column_shift, 5 - wide.row_shift);
+  wide.row_tiles = ceil_div(side.rows, Index{thread_rows<T>} << wide.row_shift);
   wide.column_tiles = ceil_div(side.m, Index{4} << wide.column_shift);
 
   const Index tiles = side.batches.count * wide.row_tiles * wide.column_tiles;
@@ -79,9 +81,13 @@ std::optional<Plan> plan_narrow(const std::array<Side<T>, 2>& sides, int wanted,
   if (sides[plan.by_row].others < least_width) plan.by_row = 1 - plan.by_row;
   const Side<T>& by_row = sides[plan.by_row];
   const Index strips = ceil_div(by_row.others, strip_width);
-  const Index turns = ceil_div(by_row.rows, narrow_warps);
-  const Index most_parts = std::min(room.blocks / (strips * first.batches.count), turns / 2);
-  plan.rows_per_part = ceil_div(turns, std::max<Index>(most_parts, 1)) * narrow_warps;
+  // Each part reads the strip's points again, and may leave sums for them that are read back. That
+  // must cost little beside reading its rows.
+  const Index fewest_rows = 1 - plan.by_row < wanted ? 128 : 64;
+  const Index most_parts =
+      std::min(room.blocks / (strips * first.batches.count), by_row.rows / fewest_rows);
+  const Index rounds = ceil_div(by_row.rows, round_rows<T>);
+  plan.rows_per_part = ceil_div(rounds, std::max<Index>(most_parts, 1)) * round_rows<T>;
   for (int n = 0; n < 2; ++n) {
     const Index parts = n == plan.by_row ? strips : ceil_div(by_row.rows, plan.rows_per_part);
     plan.sides[n] = {Strategy::narrow, parts, scratch_for(sides[n], parts, n < wanted)};

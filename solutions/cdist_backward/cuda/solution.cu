@@ -32,6 +32,7 @@ class Solver {
  public:
   explicit Solver(const kj::Call& call) : batches_(batch_axes(call), kj::cuda::stream_of(call)) {
     if (!has_terms(call)) return;
+    kj::cuda::allow_shared_bytes(wide_sums<T>, sizeof(Panel<T>));
     const Room room{.blocks = 4 * multiprocessors_,
                     .scratch = footprint(call) / call.output_count()};
     plan_ = plan_for(sides_of(call), call.output_count(), room);
@@ -57,7 +58,8 @@ class Solver {
         const Index tasks = ceil_div(sides[n].count(), direct_threads);
         launch(direct_sums<T>, {grid(tasks), direct_threads, stream}, sides[n]);
       } else if (plan.strategy == Strategy::wide) {
-        launch_each(wide_sums<T>, {plan.wide.tasks, wide_threads, stream}, sides[n], plan.wide);
+        launch_each(wide_sums<T>, {plan.wide.tasks, wide_threads, stream, sizeof(Panel<T>)},
+                    sides[n], plan.wide);
       }
       if (plan.parts > 1) {
         int width = adding_threads;

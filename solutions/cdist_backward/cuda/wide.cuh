@@ -1,149 +1,145 @@
-// Many coordinates: the arithmetic units are the limit. As in a matrix product, a thread keeps
-// 4 rows x 4 coordinates in registers, and the block stages a panel of weights and other points in
-// shared memory, so two 16-byte reads feed 16 terms. The tile shrinks to fit few rows or
-// coordinates, and the threads that this frees take other slices of the panel.
+// Many coordinates: the arithmetic units are the limit. A term takes a subtraction and an FMA,
+// since the form with one FMA cancels, so half the FMA rate is the most. What is left to save is
+// all else. As in a matrix product, a thread keeps 8 rows x 4 coordinates in registers, and the
+// block stages a panel of weights and other points in shared memory, so three 16-byte reads feed 32
+// terms. The tile is taller where coordinates are few, and threads that it leaves free take other
+// slices of the panel.
 #pragma once
 
-#include "side.cuh"
+#include "panels.cuh"
 
 namespace cdist {
 
-inline constexpr int wide_threads = 256;
-inline constexpr int panel_depth = 32;  ///< Other points in a panel.
-inline constexpr int most_row_quads = 8;
-inline constexpr int most_column_quads = wide_threads / most_row_quads;
+template <class T>
+inline constexpr int thread_rows = sizeof(T) == 4 ? 8 : 4;
 
 struct WidePlan {
-  int row_shift, column_shift;  ///< A tile has 1 << shift quads of rows, and of coordinates.
+  /// A tile has 1 << shift threads along its rows, and along its coordinates: a warp at least.
+  int row_shift, column_shift;
   Index row_tiles, column_tiles;
   Index others_per_part;  ///< Whole panels.
   Index tasks;
 };
 
-/// A value for each pair of a tile's row and a panel's point. The quads of a point are permuted, so
-/// that writing them along either dimension meets no bank conflict.
+/// A thread's share of a tile.
 template <class T>
-struct PairPanel {
-  Quad<T> quads[panel_depth][most_row_quads];
+struct Patch {
+  static constexpr int row_quads = thread_rows<T> / 4;
 
-  __device__ Quad<T>& rows(int row_quad, int j) { return quads[j][row_quad ^ (j / 4)]; }
-};
+  Quad<T> own[thread_rows<T>];
+  Quad<T> sums[thread_rows<T>] = {};
 
-/// Stages the pairs of `rows` rows from `i` on and `depth` points from `j` on, a quad for each
-/// thread, along whichever dimension lies closer in memory. Pairs beyond them get weight 0.
-template <class T>
-__device__ __forceinline__ void stage_pairs(const Operands<T>& in, Norm norm, Index i, int rows,
-                                            Index j, int depth, PairPanel<T>& weights,
-                                            PairPanel<T>& distances) {
-  const int line = static_cast<int>(threadIdx.x) / 8;
-  const int quad = static_cast<int>(threadIdx.x) % 8;
-  const bool along_j = (norm == Norm::one ? in.grad : in.dist).is_row_major();
-  const int count = line < (along_j ? rows : depth) ? (along_j ? depth : rows) - 4 * quad : 0;
-  const auto load = [&](const Matrix<const T>& pairs) {
-    return (along_j ? pairs : pairs.transposed())
-        .quad((along_j ? i : j) + line, (along_j ? j : i) + 4 * quad, count);
-  };
-  const auto store = [&](const Quad<T>& values, PairPanel<T>& panel) {
-    if (along_j) {
+  /// Adds the terms of a group of four points, which lie `step` apart.
+  template <Norm norm>
+  __device__ __forceinline__ void add(Panel<T>& panel, int row_quad, int group,
+                                      const Quad<T>* points, int step, T exponent) {
+#pragma unroll(norm == Norm::two ? 4 : 1)
+    for (int e = 0; e < 4; ++e) {
+      const Quad<T> other = points[e * step];
 #pragma unroll
-      for (int e = 0; e < 4; ++e) panel.rows(line / 4, 4 * quad + e).at[line % 4] = values.at[e];
-    } else {
-      panel.rows(quad, line) = values;
+      for (int q = 0; q < row_quads; ++q) {
+        const Quad<T> w = panel.weights.rows(row_quad + q, group, e);
+        const Quad<T> d =
+            slope_reads_distance(norm) ? panel.distances.rows(row_quad + q, group, e) : Quad<T>{};
+#pragma unroll
+        for (int r = 0; r < 4; ++r) {
+#pragma unroll
+          for (int c = 0; c < 4; ++c) {
+            const T delta = own[4 * q + r].at[c] - other.at[c];
+            sums[4 * q + r].at[c] += w.at[r] * slope<norm>(delta, w.at[r], d.at[r], exponent);
+          }
+        }
+      }
     }
-  };
-  Quad<T> w = load(in.grad);
-  const Quad<T> d = norm == Norm::one ? Quad<T>{} : load(in.dist);
-#pragma unroll
-  for (int e = 0; e < 4; ++e) w.at[e] = weight(norm, w.at[e], d.at[e]);
-  store(w, weights);
-  if (slope_reads_distance(norm)) store(d, distances);
-}
+  }
+};
 
 template <class T>
 __global__ void __launch_bounds__(wide_threads, sizeof(T) == 4 ? 2 : 1)
     wide_sums(const Side<T> side, const WidePlan plan, const Index first_task) {
-  __shared__ PairPanel<T> weights;
-  __shared__ PairPanel<T> distances;
-  __shared__ Quad<T> points[panel_depth * most_column_quads];  // And at the end, the sums.
+  extern __shared__ uint4 memory[];
+  auto& panel = *reinterpret_cast<Panel<T>*>(memory);
+  // The registers are all needed for the patch.
+  __shared__ Stager<T> stager;
+  __shared__ Index first_element;
+  static_assert(sizeof panel >= sizeof(Patch<T>::sums) * wide_threads);
 
   const int thread = static_cast<int>(threadIdx.x);
   const int tile_shift = plan.row_shift + plan.column_shift;
   const int column_quad = thread & ((1 << plan.column_shift) - 1);
-  const int row_quad = (thread >> plan.column_shift) & ((1 << plan.row_shift) - 1);
+  const int row_group = (thread >> plan.column_shift) & ((1 << plan.row_shift) - 1);
   const int slice = thread >> tile_shift;
   const int slices = wide_threads >> tile_shift;
 
   const Index task = first_task + blockIdx.x;
   const Index k = (task % plan.column_tiles * 4) << plan.column_shift;
-  const Index i = (task / plan.column_tiles % plan.row_tiles * 4) << plan.row_shift;
+  const Index i = (task / plan.column_tiles % plan.row_tiles * thread_rows<T>) << plan.row_shift;
   const Index part = task / plan.column_tiles / plan.row_tiles % side.parts;
   const Index batch = task / plan.column_tiles / plan.row_tiles / side.parts;
-  const int rows = static_cast<int>(std::min<Index>(4 << plan.row_shift, side.rows - i));
-  const int columns = static_cast<int>(std::min<Index>(4 << plan.column_shift, side.m - k));
+  const auto rows =
+      static_cast<int>(std::min<Index>(thread_rows<T> << plan.row_shift, side.rows - i));
+  const auto columns = static_cast<int>(std::min<Index>(4 << plan.column_shift, side.m - k));
   const Operands<T> in = side.operands(batch);
-  const auto quad_of = [&](const Matrix<const T>& set, Index row, bool is_inside) {
-    return set.quad(row, k + 4 * column_quad, is_inside ? columns - 4 * column_quad : 0);
-  };
-
-  Quad<T> own[4];
-  Quad<T> sums[4] = {};
-#pragma unroll
-  for (int r = 0; r < 4; ++r) {
-    own[r] = quad_of(in.own, i + 4 * row_quad + r, 4 * row_quad + r < rows);
+  if (thread == 0) {
+    stager = Stager<T>::of(side, in, i, k, rows, columns, plan.column_shift);
+    first_element = (batch * side.rows + i) * side.m + k;
   }
 
-  const Index end = std::min((part + 1) * plan.others_per_part, side.others);
+  // All slices need the tile's own points, so those pass through the panel's place.
+  auto* quads = reinterpret_cast<Quad<T>*>(memory);
+#pragma unroll 1
+  for (int place = thread; place < thread_rows<T> << tile_shift; place += wide_threads) {
+    const int row = place >> plan.column_shift;
+    quads[place] =
+        in.own.quad(i + row, k + 4 * column_quad, row < rows ? columns - 4 * column_quad : 0);
+  }
+  __syncthreads();
+  Patch<T> patch;
+  const int first_row = row_group * thread_rows<T>;
+#pragma unroll
+  for (int r = 0; r < thread_rows<T>; ++r) {
+    patch.own[r] = quads[((first_row + r) << plan.column_shift) + column_quad];
+  }
+
+  const Index end = min((part + 1) * plan.others_per_part, side.others);
+  __syncthreads();
   for (Index first = part * plan.others_per_part; first < end; first += panel_depth) {
-    const int depth = static_cast<int>(std::min(Index{panel_depth}, end - first));
-    Quad<T> ahead[4];
-#pragma unroll
-    for (int n = 0; n < 4; ++n) {
-      const int j = (thread + n * wide_threads) >> plan.column_shift;
-      ahead[n] = quad_of(in.other, first + j, j < depth);
-    }
-    stage_pairs(in, side.norm, i, rows, first, depth, weights, distances);
-#pragma unroll
-    for (int n = 0; n < 4; ++n) {
-      const int place = thread + n * wide_threads;
-      if (place >> plan.column_shift < depth) points[place] = ahead[n];
+    const auto depth = static_cast<int>(min(Index{panel_depth}, end - first));
+    if (stager.is_all_in_quads) {
+      stager.template stage<true>(first, depth, panel);
+    } else {
+      stager.template stage<false>(first, depth, panel);
     }
     __syncthreads();
-
     with_norm(side.norm, [&](auto known) {
-      constexpr Norm norm = decltype(known)::value;
-#pragma unroll(norm == Norm::two ? 4 : 1)
-      for (int j = slice; j < depth; j += slices) {
-        const Quad<T> w = weights.rows(row_quad, j);
-        const Quad<T> d = slope_reads_distance(norm) ? distances.rows(row_quad, j) : Quad<T>{};
-        const Quad<T> other = points[(j << plan.column_shift) + column_quad];
-#pragma unroll
-        for (int r = 0; r < 4; ++r) {
-#pragma unroll
-          for (int c = 0; c < 4; ++c) {
-            const T delta = own[r].at[c] - other.at[c];
-            sums[r].at[c] += w.at[r] * slope<norm>(delta, w.at[r], d.at[r], side.exponent);
-          }
-        }
+#pragma unroll 1
+      for (int group = slice; 4 * group < depth && first_row < rows; group += slices) {
+        patch.template add<decltype(known)::value>(
+            panel, first_row / 4, group,
+            panel.points + (4 * group << plan.column_shift) + column_quad, 1 << plan.column_shift,
+            side.exponent);
       }
     });
     __syncthreads();
   }
 
-  // The slices' tiles go to shared memory one after another, and are added up from there.
+  // The slices' sums take the panel's place one after another, and are added up from there.
 #pragma unroll
-  for (int r = 0; r < 4; ++r) {
-    points[(4 * slice << tile_shift) + ((4 * row_quad + r) << plan.column_shift) + column_quad] =
-        sums[r];
+  for (int r = 0; r < thread_rows<T>; ++r) {
+    quads[(thread_rows<T> * slice << tile_shift) + ((first_row + r) << plan.column_shift) +
+          column_quad] = patch.sums[r];
   }
   __syncthreads();
 #pragma unroll 1
-  for (int place = thread; place < 4 * rows << plan.column_shift; place += wide_threads) {
+  for (int place = thread; place < 4 * stager.rows << plan.column_shift; place += wide_threads) {
     const int row = place / 4 >> plan.column_shift;
     const int column = place & ((4 << plan.column_shift) - 1);
-    if (column >= columns) continue;
+    if (column >= stager.columns) continue;
     T sum = 0;
-    for (int s = 0; s < slices; ++s) sum += points[(4 * s << tile_shift) + place / 4].at[place % 4];
-    side.deliver(part, (batch * side.rows + i + row) * side.m + k + column, sum);
+    for (int s = 0; s < slices; ++s) {
+      sum += quads[(thread_rows<T> * s << tile_shift) + place / 4].at[place % 4];
+    }
+    side.deliver(part, first_element + row * side.m + column, sum);
   }
 }
 
