@@ -1,5 +1,6 @@
 // What holds for every problem's CUDA solutions.
 #include "base/system/files.hpp"
+#include "base/system/pattern.hpp"
 #include "engine/gpu/support.hpp"
 
 namespace kj::test {
@@ -57,8 +58,12 @@ TEST_P(ShippedCuda, TheGpuSuiteIsScaledDownAndRunsWhole) {
 }
 
 TEST_P(ShippedCuda, IsCleanUnderTheSanitizers) {
+  // PyTorch's cases are too small to reach the kernels that work in tiles and parts.
+  const std::string larger = source("tests/solutions/cuda/cases/" + GetParam() + ".jsonl");
   for (const char* sanitizer : {"address", "thread"}) {
-    const Ran ran = check_emulated("cuda", case_file(), {}, {"--sanitize", sanitizer});
+    Words options{"--sanitize", sanitizer};
+    if (fs::exists(larger)) options.insert(options.end(), {"--case", larger});
+    const Ran ran = check_emulated("cuda", case_file(), {}, options);
     EXPECT_TRUE(ran.all_pass()) << ran;
   }
 }
@@ -78,6 +83,43 @@ TEST_P(ShippedCuda, ReportsWhatEachKernelTakes) {
 INSTANTIATE_TEST_SUITE_P(Problem, ShippedCuda, testing::ValuesIn(problems()),
                          [](const auto& named) { return named.param; });
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(ShippedCuda);
+
+struct MemoryBound {
+  std::string problem;
+  std::string benchmarks = ".";  ///< A pattern for those that memory bounds on a GPU.
+};
+
+class ShippedCudaTraffic : public EmulatedWith<MemoryBound> {};
+
+TEST_P(ShippedCudaTraffic, IsWithinATenthOfTheLeast) {
+  const auto& [problem, benchmarks] = GetParam();
+  const Pattern pattern(benchmarks, problem);
+  for (const char* suite : {"full", "gpu"}) {
+    const Ran ran = kjudge({"check", problem, "--counters", "--suite", suite, "--device",
+                            "cuda-emulated", "--solution", "cuda"});
+    ASSERT_TRUE(ran.all_pass()) << ran;
+    int checked = 0;
+    for (const Node& result : ran.results()) {
+      const std::string name = result["case"].text();
+      if (!pattern.matches(name)) continue;
+      const auto count = [&](const std::string& key) { return result["counters/" + key].number(); };
+      EXPECT_LE(count("global_load_sectors") + count("global_store_sectors"),
+                1.1 * (count("least_load_sectors") + count("least_store_sectors")))
+          << name;
+      EXPECT_EQ(count("copied_bytes") + count("library_calls"), 0) << name;
+      ++checked;
+    }
+    EXPECT_GT(checked, 0) << suite;
+  }
+}
+
+// cdist_backward's arithmetic takes longer than its reading from about 32 coordinates on.
+INSTANTIATE_TEST_SUITE_P(Problem, ShippedCudaTraffic,
+                         testing::Values(MemoryBound{"argmin"}, MemoryBound{"channels_last_gather"},
+                                         MemoryBound{"channels_last_scatter"},
+                                         MemoryBound{"mvn_log_prob"},
+                                         MemoryBound{"cdist_backward", "x(3|4|8|16|32)-p"}),
+                         [](const auto& named) { return named.param.problem; });
 
 struct Peer {
   std::string problem, name, filter;
