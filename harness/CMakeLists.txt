@@ -48,11 +48,12 @@ target_compile_definitions(kjudge_catalog PRIVATE "KJ_PROCESSOR=\"${CMAKE_SYSTEM
 
 kjudge_add_program(kjudge-rank engine/agent kjudge_engine)
 kjudge_add_program(kjudge app/cli kjudge_app kjudge_highway Boost::program_options benchmark::benchmark)
+# These touch no large tensor, and take over twice as long to compile at -O2.
+foreach(target kjudge_catalog kjudge_report kjudge_app kjudge kjudge-rank)
+  target_compile_options(${target} PRIVATE "$<IF:$<BOOL:${KJUDGE_SANITIZE}>,-O0,$<$<CONFIG:Release>:-O1>>")
+endforeach()
 if(KJUDGE_SANITIZE)
-  # These touch no large tensor, and take more than twice as long to compile if they are optimised.
-  foreach(target kjudge_base kjudge_catalog kjudge_report kjudge_app kjudge kjudge-rank)
-    target_compile_options(${target} PRIVATE -O0)
-  endforeach()
+  target_compile_options(kjudge_base PRIVATE -O0)
 endif()
 add_subdirectory(worker)
 add_dependencies(kjudge kjudge_layers kjudge-rank kjudge_mpi kjudge-worker kjudge-confine kjudge_probe kjudge_stamp)
