@@ -20,6 +20,9 @@ add_subdirectory(harness)
 kjudge_add_problems()
 
 kjudge_add_product_target()
+# What the tour's first line needs.
+add_custom_target(kjudge_first_stop)
+add_dependencies(kjudge_first_stop kjudge problem_argmin argmin_baseline argmin_cpu)
 include(cmake/install.cmake)
 include(cmake/notices.cmake)
 include(cmake/package.cmake)

@@ -35,7 +35,9 @@ TEXT
 configure() {
   local options stamp="$build_dir/configured.txt" wanted
   read -ra options <<<"${KJUDGE_CMAKE_OPTIONS:-}"
-  wanted="$root $build_dir"
+  # The tests need more packages. A folder that has had them keeps them.
+  if grep -qsx KJUDGE_TESTS:BOOL=ON "$build_dir/CMakeCache.txt"; then with_tests=ON; fi
+  wanted="$root $build_dir $with_tests"
   # A build folder that was moved or copied still points at the old place.
   if [[ -f $build_dir/CMakeCache.txt ]] &&
     ! grep -qxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$build_dir/CMakeCache.txt"; then
@@ -45,8 +47,8 @@ configure() {
   if [[ -f $build_dir/build.ninja && -f $stamp && $(<"$stamp") == "$wanted" ]]; then return; fi
   say "configuring in $build_dir"
   # A folder that was configured by hand keeps its generator.
-  if ! CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build_dir" -DKJUDGE_UNITY=ON "${options[@]}" \
-    >"$build_dir/configure.log" 2>&1; then
+  if ! CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build_dir" -DKJUDGE_UNITY=ON "-DKJUDGE_TESTS=$with_tests" \
+    "${options[@]}" >"$build_dir/configure.log" 2>&1; then
     cat "$build_dir/configure.log" >&2
     say "CMake failed. kjudge needs these, by their Debian names: ${build_packages[*]}"
     exit 3
@@ -110,6 +112,7 @@ if [[ ! -w $root || (-e $root/build && ! -w $root/build) ]]; then
   work_dir="$cache_dir/checkout-$(cksum <<<"$root" | cut -d' ' -f1)"
 fi
 build_dir=$(readlink -m -- "${KJUDGE_BUILD_DIR:-$work_dir/build}")
+with_tests=OFF
 
 case ${1:-} in
   -h | --help) usage ;;
@@ -117,6 +120,7 @@ case ${1:-} in
   build) set_up kjudge_product ;;
   wheel)
     build_dir=$(readlink -m -- "${KJUDGE_BUILD_DIR:-$work_dir/build-wheel}")
+    build_packages+=("${wheel_packages[@]}")
     prepare_build_dir
     {
       flock 9
@@ -125,21 +129,29 @@ case ${1:-} in
     ;;
   package)
     build_dir=$(readlink -m -- "${KJUDGE_BUILD_DIR:-$work_dir/build-package}")
-    KJUDGE_CMAKE_OPTIONS="-DKJUDGE_NATIVE=OFF -DKJUDGE_TESTS=OFF ${KJUDGE_CMAKE_OPTIONS:-}"
+    KJUDGE_CMAKE_OPTIONS="-DKJUDGE_NATIVE=OFF ${KJUDGE_CMAKE_OPTIONS:-}"
     build_packages+=(dpkg-dev file)
     set_up kjudge_product
     exec cpack --config "$build_dir/CPackConfig.cmake" -B "$build_dir"
     ;;
   test)
+    with_tests=ON
+    build_packages+=("${test_packages[@]}")
     set_up all
     exec ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel "$(nproc)" "${@:2}"
     ;;
   *)
+    export KJUDGE_COMMAND=$0 KJUDGE_RESULTS=${KJUDGE_RESULTS:-$work_dir/results/local}
+    if [[ $0 != */* && -f $0 ]]; then KJUDGE_COMMAND=./$0; fi
+    # A first result need not wait for the other five problems, or for CUDA.
+    if [[ $# -eq 0 && ! -x $build_dir/bin/kjudge ]]; then
+      set_up kjudge_first_stop
+      "$build_dir/bin/kjudge" run --device cpu
+      say "that was the first problem; the whole tour follows when the rest is built"
+    fi
     # Options alone, or nothing at all, mean `run`.
     if [[ $# -eq 0 || ($1 == -* && $1 != --version) ]]; then set -- run "$@"; fi
     set_up kjudge_product
-    export KJUDGE_COMMAND=$0 KJUDGE_RESULTS=${KJUDGE_RESULTS:-$work_dir/results/local}
-    if [[ $0 != */* && -f $0 ]]; then KJUDGE_COMMAND=./$0; fi
     exec "$build_dir/bin/kjudge" "$@"
     ;;
 esac

@@ -16,10 +16,12 @@
 #include "base/system/credentials.hpp"
 #include "base/system/interrupt.hpp"
 #include "base/system/reaper.hpp"
+#include "catalog/problems/problems.hpp"
 #include "catalog/problems/solutions.hpp"
 #include "engine/process/fork_servers.hpp"
 #include "report/rendering/tone.hpp"
 #include "report/views/terminal.hpp"
+#include "report/views/tour_view.hpp"
 
 namespace kj {
 namespace {
@@ -94,19 +96,27 @@ Judgement judge_solutions(const Arguments& arguments, bool timed,
 
   std::FILE* screen = outputs.screen();
   const TerminalStyle style{wants_color(screen), arguments.has("verbose")};
-  Progress progress =
-      serving ? Progress::silent() : Progress(wants_color(stderr) && !job.settings.show_output);
+  // A project's own problems are no tour, and get their whole tables.
+  const bool is_brief =
+      is_touring && !style.verbose && std::ranges::all_of(plans, [](const ProblemPlan& plan) {
+        return source_of(*plan.problem).is_built_in;
+      });
+  const bool is_live = wants_color(stderr) && !job.settings.show_output;
+  Progress progress = serving || (is_brief && !is_live) ? Progress::silent() : Progress(is_live);
   print(render_heading(report, style), screen);
+  if (is_brief) print(render_tour_heading(style), screen);
   Preloader preloader(job, plans);
   std::size_t shown = 0;
   const auto show_new_results = [&] {
     progress.clear();
     const std::size_t first = std::exchange(shown, report.results.size());
-    print(render_problem(group_of(std::span(report.results).subspan(first)), style), screen);
+    const ResultGroup results = group_of(std::span(report.results).subspan(first));
+    print((is_brief ? render_tour_stop : render_problem)(results, style), screen);
   };
   const std::exception_ptr error = complete_report(report, [&] {
     for (ProblemPlan& plan : plans) {
       judge_problem(job, plan, report, progress, is_touring ? &preloader : nullptr);
+      if (is_touring) fold_skipped(plan, report.results);
       show_new_results();
       if (&plan != &plans.back()) outputs.save_so_far(report);
     }
@@ -116,7 +126,7 @@ Judgement judge_solutions(const Arguments& arguments, bool timed,
     hold_to_gpu(arguments, report, timed);
   });
   show_new_results();
-  print(render_ending(report, style), screen);
+  print(is_brief ? "\n" + render_conclusion(report, style) : render_ending(report, style), screen);
   outputs.deliver(report);
   return {std::move(plans), std::move(report), error};
 }

@@ -1,6 +1,7 @@
 #include "app/judging/tour.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "catalog/problems/problems.hpp"
@@ -29,6 +30,24 @@ void shorten_for_tour(ProblemPlan& plan) {
     if (task.needed_bytes() > largest_checked_bytes) return true;
     return task.kind == CaseKind::random && ++random_cases > kept_random_cases;
   });
+}
+
+void fold_skipped(const ProblemPlan& plan, std::vector<Result>& results) {
+  for (const Solution& solution : plan.solutions) {
+    const auto is_its = [&](const Result& result) {
+      return result.problem == plan.problem->name && result.solution == solution.name;
+    };
+    const auto first = std::ranges::find_if(results, is_its);
+    const auto is_skipped_alike = [&](const Result& result) {
+      return result.verdict() == Verdict::skipped && !result.is_machine_fault() &&
+             result.failure->cause == first->failure->cause;
+    };
+    if (first == results.end() ||
+        !std::ranges::all_of(results | std::views::filter(is_its), is_skipped_alike))
+      continue;
+    first->case_name = first->case_hash = "";
+    results.erase(std::remove_if(first + 1, results.end(), is_its), results.end());
+  }
 }
 
 }  // namespace kj

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/selection/plan.hpp"
+#include "model/reports/report.hpp"
 
 namespace kj {
 
@@ -14,5 +15,8 @@ bool is_tour(const Selection& chosen);
 /// Of a shipped problem, keeps the small edge cases, a few random ones, the small benchmark and
 /// the smallest of the others.
 void shorten_for_tour(ProblemPlan& plan);
+
+/// Leaves one result, with no case, for each of the plan's solutions that was skipped throughout.
+void fold_skipped(const ProblemPlan& plan, std::vector<Result>& results);
 
 }  // namespace kj

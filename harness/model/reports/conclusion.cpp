@@ -48,10 +48,27 @@ Words doubts_of_results(const Report& report) {
   return doubts;
 }
 
+// One line for each reason why solutions were left out of whole problems.
+Words absences_in(const ResultGroup& absent) {
+  Words lines;
+  for (const ResultGroup& alike : group_by(absent, gist_of)) {
+    Words names;
+    for (const ResultGroup& own : group_by(alike, &Result::solution))
+      names.push_back(own[0]->solution);
+    lines.push_back(fmt::format("{}: {}", join(names, ", "), gist_of(*alike[0])));
+  }
+  return lines;
+}
+
 // For each solution that is not at fault, and yet did not pass every case.
 Words gaps_in(const ResultGroup& results) {
-  Words gaps;
-  for (const ResultGroup& group : group_by(results, &Result::solution)) {
+  ResultGroup absent, tried;
+  for (const Result* result : results) {
+    const bool is_absent = result->case_name.empty() && result->verdict() == Verdict::skipped;
+    (is_absent ? absent : tried).push_back(result);
+  }
+  Words gaps = absences_in(absent);
+  for (const ResultGroup& group : group_by(tried, &Result::solution)) {
     const auto passed = std::ranges::count(group, Verdict::pass, &Result::verdict);
     if (passed == std::ssize(group) || std::ranges::any_of(group, is_fault, &Result::verdict))
       continue;

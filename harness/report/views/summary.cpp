@@ -25,20 +25,6 @@ const Result& most_telling(const ResultGroup& results) {
   return **std::ranges::max_element(results, {}, weight);
 }
 
-// The time of the fastest peer on the same case, over the result's own. 0 if there is none.
-double over_fastest_peer(const Result& result, const ResultGroup& others) {
-  double fastest_s = HUGE_VAL;
-  for (const Result* other : others) {
-    if (other->role == Role::peer && other->time && other->case_name == result.case_name &&
-        other->device == result.device && other->threads == result.threads &&
-        other->ranks == result.ranks)
-      fastest_s = std::min(fastest_s, other->time->seconds.median);
-  }
-  return result.role == Role::peer || fastest_s == HUGE_VAL
-             ? 0
-             : fastest_s / result.time->seconds.median;
-}
-
 Cell suite_rule_cell(const ResultGroup& results) {
   const auto applied =
       std::ranges::count_if(results, [](const Result* one) { return one->suite_rule.has_value(); });
@@ -88,6 +74,19 @@ std::string configuration_text(const Result& result) {
 std::string solution_label(const Result& result) {
   return result.solution +
          (result.device == Device::cpu ? "" : " [" + to_string(result.device) + "]");
+}
+
+double over_fastest_peer(const Result& result, const ResultGroup& others) {
+  double fastest_s = HUGE_VAL;
+  for (const Result* other : others) {
+    if (other->role == Role::peer && other->time && other->case_name == result.case_name &&
+        other->device == result.device && other->threads == result.threads &&
+        other->ranks == result.ranks)
+      fastest_s = std::min(fastest_s, other->time->seconds.median);
+  }
+  return result.role == Role::peer || fastest_s == HUGE_VAL
+             ? 0
+             : fastest_s / result.time->seconds.median;
 }
 
 std::string times_text(double ratio) { return fmt::format("{:.{}f}x", ratio, ratio < 10 ? 2 : 1); }

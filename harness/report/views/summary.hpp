@@ -18,6 +18,8 @@ namespace kj {
 std::string configuration_text(const Result& result);
 /// "cpu", or "cub [cuda]"
 std::string solution_label(const Result& result);
+/// The time of the fastest peer on the same case, over the result's own. 0 if there is none.
+double over_fastest_peer(const Result& result, const ResultGroup& others);
 /// "2.50x"
 std::string times_text(double ratio);
 /// "83%"

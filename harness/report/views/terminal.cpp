@@ -40,6 +40,8 @@ std::string render_failure(const Result& result, TerminalStyle style) {
   return text + failure_details(result, style.verbose, "    ");
 }
 
+}  // namespace
+
 std::string render_faults(const ResultGroup& results, TerminalStyle style) {
   std::string text;
   for (const ResultGroup& group : faults_by_solution(results)) {
@@ -54,8 +56,6 @@ std::string render_faults(const ResultGroup& results, TerminalStyle style) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string render_heading(const Report& report, TerminalStyle style) {
   Words lines = rule_lines(report);

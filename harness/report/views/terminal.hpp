@@ -19,6 +19,9 @@ std::string render_heading(const Report& report, TerminalStyle style);
 /// The results of one problem: verdicts, then times or counters, then failures.
 std::string render_problem(const ResultGroup& all, TerminalStyle style);
 
+/// The first failures of each solution of one problem.
+std::string render_faults(const ResultGroup& results, TerminalStyle style);
+
 /// Only the failures, of any number of problems.
 std::string render_failures(std::span<const Result> results, TerminalStyle style);
 

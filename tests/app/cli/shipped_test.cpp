@@ -75,6 +75,20 @@ TEST_P(Shipped, TheTourKeepsTheSmallEdgeCasesAndTwoBenchmarks) {
   EXPECT_EQ(std::ssize(plan.tasks), edge_cases + 10 + 2);
 }
 
+TEST(Tour, HasALineForEachProblemAndSaysOnceWhatCannotRun) {
+  const std::string python = write("python", "#!/bin/sh\nexec python3 -S \"$@\"\n");
+  fs::permissions(python, fs::perms::owner_all);
+  const Ran ran = kjudge({"run", "--device", "cpu", "--python", "./python", "--workers", "1",
+                          "--rounds", "1", "--sample", "0.0001"});
+  EXPECT_EQ(ran.status, 0) << ran;
+  EXPECT_LT(std::ranges::count(ran.out + ran.err, '\n'), 24) << ran;
+  for (const char* part : {"\nargmin  ", "\nmvn_log_prob  ", " pass  ", "%  cpu on "})
+    EXPECT_CONTAINS(ran.out, part);
+  EXPECT_EQ(ran.out.find("no package torch"), ran.out.rfind("no package torch")) << ran;
+  EXPECT_EQ(ran.count("skipped", "torch_matmul"), 1) << ran;
+  EXPECT_EQ(kjudge({"report", ".report.json"}).status, 0);
+}
+
 TEST_P(Shipped, StarterIsRight) {
   ASSERT_EQ(kjudge({"new", GetParam()}).status, 0);
   const Ran ran = kjudge({"check", "--case", case_file(), "--solution", GetParam() + ".cpp",

@@ -100,7 +100,9 @@ Ran run_sh(const std::string& user, const std::string& arguments) {
   const auto tool = [](const std::string& name, const std::string& body) {
     fs::permissions(write("bin/" + name, "#!/bin/sh\n" + body + "\n"), fs::perms::owner_all);
   };
-  tool("dpkg-query", R"(for name; do [ "$name" = libhwy-dev ] || echo "installed $name"; done)");
+  tool(
+      "dpkg-query",
+      R"(for name; do [ "$name" = libhwy-dev ] || [ "$name" = libgtest-dev ] || echo "installed $name"; done)");
   tool("id", "echo " + user);
   tool("sudo", R"(echo sudo >>calls; exec "$@")");
   tool("apt-get", R"(echo "apt-get $*" >>calls)");
@@ -116,6 +118,9 @@ TEST(RunSh, InstallsWhatIsMissingUnlessDeclined) {
   EXPECT_CONTAINS(as_root.out, "--no-install-recommends libhwy-dev\ncmake");
   EXPECT_EQ(as_root.out.find("sudo"), std::string::npos);
   EXPECT_CONTAINS(run_sh("1000", "build").out, "sudo\napt-get install");
+
+  EXPECT_CONTAINS(as_root.out, "-DKJUDGE_TESTS=OFF");
+  EXPECT_CONTAINS(run_sh("0", "--no-install test").err, "missing: libhwy-dev libgtest-dev\n");
 
   const Ran declined = run_sh("0", "--no-install build");
   EXPECT_EQ(declined.status, 3);
