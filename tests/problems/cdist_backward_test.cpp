@@ -67,14 +67,18 @@ std::string cases_at_the_ends_of_the_range() {
   struct Extreme {
     double p, g, gap, other_gaps;
   };
-  constexpr std::array<Extreme, 8> extremes{{{2, 1e30, 1e-20, 0},     // g / d overflows
-                                             {3, 1e-20, 1e-25, 0},    // d^2 underflows
-                                             {3, 1, 1e25, 1e24},      // d^2 overflows
-                                             {60, 1, 1e-3, 9e-4},     // d^59 underflows
-                                             {0.5, 1, 1e-42, 1},      // a denormal difference
-                                             {1.5, 1, 1e-42, 1e-41},  // only such
-                                             {0.8, 1, 1e-42, 1},      // delta / d underflows
-                                             {1, 1, 1e-42, 0}}};
+  constexpr std::array<Extreme, 12> extremes{{{2, 1e30, 1e-20, 0},     // g / d overflows
+                                              {3, 1e-20, 1e-25, 0},    // d^2 underflows
+                                              {3, 1, 1e25, 1e24},      // d^2 overflows
+                                              {7, 1, 1e8, 9e7},        // d^6 overflows
+                                              {5.5, 1, 1e-10, 9e-11},  // d^4.5 underflows
+                                              {40, 1, 1, 0.09},        // powers are denormal
+                                              {1.1, 1, 1e38, 1e36},    // 1 / d is denormal
+                                              {60, 1, 1e-3, 9e-4},     // d^59 underflows
+                                              {0.5, 1, 1e-42, 1},      // a denormal difference
+                                              {1.5, 1, 1e-42, 1e-41},  // only such
+                                              {0.8, 1, 1e-42, 1},      // delta / d underflows
+                                              {1, 1, 1e-42, 0}}};
   constexpr int r2 = 67;
   std::string lines;
   for (const Extreme& extreme : extremes) {
@@ -100,6 +104,25 @@ TEST(CdistBackward, CpuIsRightAtTheEndsOfTheRange) {
   EXPECT_EQ(run.count("pass", "cpu"), std::ranges::count(lines, '\n')) << run;
   // Powers that are taken before the division do leave the range, and the bound sees it.
   EXPECT_GE(run.count("wrong_answer", "baseline"), 4) << run;
+}
+
+// With one term in each sum, the bound has no room for a careless power.
+TEST(CdistBackward, CpuIsRightForEveryKindOfPower) {
+  std::string lines;
+  for (const char* p : {"0.01", "0.3", "0.99", "1.001", "2.5", "3.3", "4", "5", "7.5", "11.5", "12",
+                        "12.5", "13", "77.7"}) {
+    for (const char* dtype : {"float32", "float64"}) {
+      const auto sized = [&](int rows, int columns) {
+        return fmt::format(R"({{"dtype": "{}", "shape": [{}, {}]}})", dtype, rows, columns);
+      };
+      for (const int m : {3, 32}) {
+        lines += case_line(fmt::format(R"("p": {}, "wrt": "both")", p),
+                           {sized(1, 400), sized(1, m), sized(400, m), sized(1, 400)});
+      }
+    }
+  }
+  const Ran run = check_lines({"cpu"}, lines);
+  EXPECT_TRUE(run.all_pass()) << run;
 }
 
 TEST(CdistBackward, CudaIsRightAtTheEndsOfTheRange) {

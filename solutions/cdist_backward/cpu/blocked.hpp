@@ -54,8 +54,9 @@ class alignas(64) Blocked {
   }
 
   /// Sets the gradients of `box`, and fetches the start of `next`, which may be null. False if a
-  /// sum was not finite.
-  bool solve(const Operands<T>& box, const Operands<T>* next) {
+  /// sum was not finite. All the norms' `kernels` pack alike.
+  bool solve(const Kernels<T>& kernels, const Operands<T>& box, const Operands<T>* next) {
+    kernels_ = kernels;
     const Index panels = ceil_div(box.r2(), longest_panel_);
     bool finite = true;
     for (Index panel = 0; panel < panels; ++panel) {

@@ -5,6 +5,7 @@
 // (norms-inl.hpp), make both gradients in one pass, and fetch ahead while they compute.
 #include <omp.h>
 
+#include <algorithm>
 #include <kjudge/solution.hpp>
 #include <limits>
 #include <variant>
@@ -57,8 +58,12 @@ class Solver {
     for (int n = 0; n < 4; ++n) inputs_[n] = {call.input(n), batch_shape};
     for (int n = 0; n < call.output_count(); ++n) outputs_[n] = {call.output(n), batch_shape};
 
-    const Kernels<T> kernels = kernels_for<T>(norm_of(p_), both_);
-    plan_ = plan_for(sizes_, norm_of(p_), both_, kernels, call.threads());
+    const Norm norm = norm_of(p_);
+    const Kernels<T> kernels = kernels_for<T>(norm, both_);
+    attempts_ = {kernels};
+    if (norm == Norm::whole || norm == Norm::half_odd)
+      attempts_.push_back(kernels_for<T>(Norm::general, both_));
+    plan_ = plan_for(sizes_, norm, both_, kernels, call.threads());
     if (plan_.needs_copies) copies_.resize((plan_.parts - 1) * shared_count());
     const auto exponent = static_cast<T>(std::min<double>(p_ - 1, std::numeric_limits<T>::max()));
     for (int n = 0; n < plan_.threads && plan_.strategy != Strategy::scalar; ++n) {
@@ -123,9 +128,10 @@ class Solver {
       for (Index n = begin + 1; n <= end; ++n) {
         const Operands<T> current = next;
         if (n < end) next = box(n);
-        if (walks_.empty() || !walks_[thread].solve(current, n < end ? &next : nullptr)) {
-          solve_scalar(current, p_);
-        }
+        const auto solves = [&](const Kernels<T>& kernels) {
+          return walks_[thread].solve(kernels, current, n < end ? &next : nullptr);
+        };
+        if (walks_.empty() || std::ranges::none_of(attempts_, solves)) solve_scalar(current, p_);
       }
     });
   }
@@ -143,6 +149,7 @@ class Solver {
   bool has_terms_ = false;
   Sizes sizes_{};
   Plan plan_;
+  std::vector<Kernels<T>> attempts_;  ///< Each is tried where the one before leaves the range.
   std::array<Batches<const T>, 4> inputs_;
   std::array<Batches<T>, 2> outputs_;
   std::vector<T> copies_;

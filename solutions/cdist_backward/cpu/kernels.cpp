@@ -91,8 +91,8 @@ Kernels<T> choose(Norm norm) {
   if (norm == Norm::infinity) return kernels_of<T, Infinity<T>, both>();
   if constexpr (is_tuned_target) {
     if (norm == Norm::half) return kernels_of<T, Half<T>, both>();
-    if (norm == Norm::three_halves) return kernels_of<T, ThreeHalves<T>, both>();
-    if (norm == Norm::three) return kernels_of<T, Three<T>, both>();
+    if (norm == Norm::half_odd) return kernels_of<T, Multiplied<T, false>, both>();
+    if (norm == Norm::whole) return kernels_of<T, Multiplied<T, true>, both>();
   }
   return kernels_of<T, General<T>, both>();
 }

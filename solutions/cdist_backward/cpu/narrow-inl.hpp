@@ -15,7 +15,8 @@ namespace cdist::HWY_NAMESPACE {
 
 /// Coordinates `k` to `k + 3` of row `i`, fetching the row that comes `rows_ahead` later.
 template <class T, class Rule, bool both>
-HWY_INLINE void narrow_tile(const Band<T>& band, Index i, Index k, Index rows_ahead) {
+HWY_INLINE void narrow_tile(const Band<T>& band, const Rule& rule, Index i, Index k,
+                            Index rows_ahead) {
   using V = Vec<T>;
   const Tag<T> tag;
   const T* grad = band.grad.row(i);
@@ -32,12 +33,13 @@ HWY_INLINE void narrow_tile(const Band<T>& band, Index i, Index k, Index rows_ah
 
   const auto add_terms = [&](Index j, V g) HWY_ATTR {
     const V d = hn::LoadU(tag, dist + j);
-    const V weight = Rule::weight(g, d);
+    const V weight = rule.weight(g, d);
+    const V measure = Rule::measure(d);
     const auto place = [&](Index n) { return (k + n) * band.panel_rows + j; };
     const auto pair = [&](Index n) HWY_ATTR {
-      return Pair<T>{hn::Sub(a[n], hn::LoadU(tag, band.panel + place(n))), weight, d};
+      return Pair<T>{hn::Sub(a[n], hn::LoadU(tag, band.panel + place(n))), weight, measure};
     };
-    for_slopes<Rule, tile_vectors>(band.exponent, pair, [&](Index n, V slope, V w) HWY_ATTR {
+    for_slopes<T, tile_vectors>(rule, pair, [&](Index n, V slope, V w) HWY_ATTR {
       sums[n] = hn::MulAdd(slope, w, sums[n]);
       if constexpr (both) {
         T* lost = band.panel_sums + place(n);
@@ -64,10 +66,11 @@ template <class T, class Rule, bool both>
 HWY_FLATTEN void narrow(const Band<T>& shared) {
   constexpr Index bytes_ahead = 2048;
   const Band<T> band = shared;  // No store can change a local copy.
+  const Rule rule(band.exponent);
   const Index rows_ahead = ceil_div(bytes_ahead, band.grad.columns * Index{sizeof(T)});
   for (Index i = 0; i < band.x1.rows; ++i) {
     for (Index k = 0; k < band.x1.columns; k += tile_vectors) {
-      narrow_tile<T, Rule, both>(band, i, k, rows_ahead);
+      narrow_tile<T, Rule, both>(band, rule, i, k, rows_ahead);
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "cdist_backward/norm.hpp"
+#include "norm.hpp"
 
 namespace cdist {
 

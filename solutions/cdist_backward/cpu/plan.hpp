@@ -43,7 +43,7 @@ Plan plan_for(const Sizes& sizes, Norm norm, bool both, const Kernels<T>& kernel
   const auto [batches, r1, r2, m] = sizes;
 
   Plan plan{.strategy = strategy_for(sizes, norm, kernels.lanes, kernels.strip)};
-  const Index term_cost = norm == Norm::general ? 16 : 1;
+  const Index term_cost = norm == Norm::general ? 8 : 1;
   const Index work = batches * (r1 + 8) * (r2 + 8) * (m + 8) * term_cost;
   plan.threads = static_cast<int>(std::clamp<Index>(work / terms_per_thread, 1, threads));
   plan.chunk = std::min(m, plan.strategy == Strategy::scalar ? 16 * longest_chunk : longest_chunk);

@@ -24,9 +24,10 @@ inline constexpr Index wide_tile_rows = both || (HWY_ARCH_X86 && HWY_MAX_BYTES >
 template <class T, bool both>
 inline constexpr Index wide_strip = tile_vectors / wide_tile_rows<both> * lanes<T>;
 
-/// Fills `weights` for `points`, and the matrix after it with distances if the slope reads them.
+/// Fills `weights` for `points`, and the matrix after it with their measures if the slope reads
+/// them.
 template <class T, class Rule>
-HWY_NOINLINE void weigh(const Band<T>& shared, Range points) {
+HWY_NOINLINE void weigh(const Band<T>& shared, const Rule rule, Range points) {
   const Tag<T> tag;
   const Band<T> band = shared;  // No store can change a local copy.
   const Index last = std::max<Index>(points.size - lanes<T>, 0);
@@ -41,8 +42,8 @@ HWY_NOINLINE void weigh(const Band<T>& shared, Range points) {
     T* distances = weights + height * band.stretch;
     const auto weigh_at = [&](Index j) HWY_ATTR {
       const Vec<T> d = hn::LoadU(tag, dist + j);
-      hn::StoreU(Rule::weight(hn::LoadU(tag, grad + j), d), tag, weights + j);
-      if constexpr (Rule::slope_reads_distance) hn::StoreU(d, tag, distances + j);
+      hn::StoreU(rule.weight(hn::LoadU(tag, grad + j), d), tag, weights + j);
+      if constexpr (Rule::slope_reads_distance) hn::StoreU(Rule::measure(d), tag, distances + j);
     };
     std::fill_n(weights + round_up(points.size, wide_step) - wide_step, wide_step, T{0});
     for (Index j = 0; j < last; j += lanes<T>) weigh_at(j);
@@ -52,7 +53,7 @@ HWY_NOINLINE void weigh(const Band<T>& shared, Range points) {
 
 /// The tile that starts at row `i` and coordinate `k`, against `points` of the panel.
 template <class T, class Rule, bool both>
-HWY_INLINE void wide_tile(const Band<T>& band, Index i, Index k, Range points,
+HWY_INLINE void wide_tile(const Band<T>& band, const Rule& rule, Index i, Index k, Range points,
                           const char* const* upcoming) {
   using V = Vec<T>;
   constexpr Index size = tile_vectors;
@@ -89,7 +90,7 @@ HWY_INLINE void wide_tile(const Band<T>& band, Index i, Index k, Range points,
                      distance[n % rows]};
     };
     V lost = zero;
-    for_slopes<Rule, size>(band.exponent, pair, [&](Index n, V slope, V w) HWY_ATTR {
+    for_slopes<T, size>(rule, pair, [&](Index n, V slope, V w) HWY_ATTR {
       totals[n] = hn::MulAdd(slope, w, totals[n]);
       if constexpr (both) {
         lost = hn::NegMulAdd(slope, w, n % rows == 0 ? hn::Load(tag, panel_sums + place(n)) : lost);
@@ -118,6 +119,7 @@ HWY_INLINE void wide_tile(const Band<T>& band, Index i, Index k, Range points,
 template <class T, class Rule, bool both>
 HWY_FLATTEN void wide(const Band<T>& shared) {
   const Band<T> band = shared;  // No store can change a local copy.
+  const Rule rule(band.exponent);
   const char* const* upcoming = band.upcoming;
   const Index count = band.grad.columns;
   for (Range points; points.begin < count; points.begin += points.size) {
@@ -125,10 +127,10 @@ HWY_FLATTEN void wide(const Band<T>& shared) {
     const Index left = count - points.begin;
     points.size =
         left <= band.stretch ? left : std::min(band.stretch, round_up(left / 2, wide_step));
-    weigh<T, Rule>(shared, points);
+    weigh(shared, rule, points);
     for (Index k = 0; k < band.x1.columns; k += wide_strip<T, both>) {
       for (Index i = 0; i < band.x1.rows; i += wide_tile_rows<both>) {
-        wide_tile<T, Rule, both>(band, i, k, points, upcoming);
+        wide_tile<T, Rule, both>(band, rule, i, k, points, upcoming);
         upcoming += band.upcoming_per_tile;
       }
     }

@@ -7,7 +7,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "cdist_backward/norm.hpp"
+#include "norm.hpp"
 
 namespace cdist {
 

@@ -1,0 +1,21 @@
+// The families of p, each with a kernel of its own. p = 0 has no terms, and reaches no kernel.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+namespace cdist {
+
+/// `whole` is 3, 4, 5 and so on, and `half_odd` is 1.5, 2.5, 3.5.
+enum class Norm : std::uint8_t { half, one, two, whole, half_odd, infinity, general };
+
+inline Norm norm_of(double p) {
+  constexpr double most_multiplied = 12;  // Beyond it a general power is as quick.
+  if (std::isinf(p)) return Norm::infinity;
+  if (p > most_multiplied || 2 * p != std::floor(2 * p)) return Norm::general;
+  if (p < 1) return Norm::half;
+  if (p != std::floor(p)) return Norm::half_odd;
+  return p == 1 ? Norm::one : p == 2 ? Norm::two : Norm::whole;
+}
+
+}  // namespace cdist
