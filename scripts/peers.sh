@@ -7,11 +7,13 @@ peers_versions() {
 }
 
 peers_by_conda() {
-  local tool
+  local tool newest channel=(--override-channels --channel conda-forge)
   for tool in micromamba mamba conda; do
     command -v "$tool" >/dev/null || continue
     say "installing PyTorch and NumPy from conda-forge with $tool (about 300 MB to download)"
-    "$tool" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge pytorch-cpu numpy safetensors packaging pyyaml >&2
+    # Left to itself, the solver takes the newest Python, and whichever PyTorch that has.
+    newest=$("$tool" search --json "${channel[@]}" pytorch-cpu | grep -Po '"version": *"\K[0-9.]+(?=")' | sort -V | tail -n 1)
+    "$tool" create --yes --quiet --prefix "$1" "${channel[@]}" "pytorch-cpu=$newest" numpy safetensors packaging pyyaml >&2
     return
   done
   return 1

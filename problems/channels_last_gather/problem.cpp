@@ -91,7 +91,7 @@ void kj_describe_problem(kj::Problem& problem) {
                  {"preserve", "contiguous", "channels_last"}}},
       .fills = copying::fills(),
       .planted_fills = {"specials"},
-      .peers = {"torch_eager", "torch_cuda", "torch_compile"},
+      .peers = {"torch_eager", "torch_cuda", "torch_compile", "torch_cuda_compile"},
       .outputs = outputs,
       .edge_cases = edge_cases,
       .random_case = random_case,

@@ -138,7 +138,7 @@ void kj_describe_problem(kj::Problem& problem) {
            {"input_rows", kj::AttrKind::integer}},
       .fills = fills(),
       .planted_fills = {"planted"},
-      .peers = {"fftw_mpi", "torch_cuda", "torch_compile", "torch_gloo"},
+      .peers = {"fftw_mpi", "torch_cuda", "torch_cuda_compile", "torch_gloo"},
       .resolve = resolve,
       .outputs = outputs,
       .validate_values = validate_values,

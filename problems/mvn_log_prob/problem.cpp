@@ -126,7 +126,7 @@ void kj_describe_problem(kj::Problem& problem) {
                  {"scale_tril", "covariance", "precision"}}},
       .fills = mvn_log_prob::fills(),
       .planted_fills = {"rare", "planted", "sparse"},
-      .peers = {"torch_eager", "torch_cuda", "torch_compile", "cublas"},
+      .peers = {"torch_eager", "torch_cuda", "torch_compile", "torch_cuda_compile", "cublas"},
       .outputs = mvn_log_prob::outputs,
       .validate_values = mvn_log_prob::validate_values,
       .edge_cases = mvn_log_prob::edge_cases,

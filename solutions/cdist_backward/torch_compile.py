@@ -5,7 +5,6 @@ import math
 import torch
 from kjudge_compile import compiled
 
-DEVICE = "cuda"
 COMPILES = True
 
 

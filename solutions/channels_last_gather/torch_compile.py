@@ -3,7 +3,6 @@
 import torch
 from kjudge_compile import compiled
 
-DEVICE = "cuda"
 COMPILES = True
 
 

@@ -3,7 +3,6 @@
 import torch_eager
 from kjudge_compile import compiled
 
-DEVICE = "cuda"
 COMPILES = True
 
 solution = compiled(torch_eager.solution)

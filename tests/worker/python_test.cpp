@@ -143,7 +143,7 @@ TEST_P(CompiledPeer, IsRightOnTheGpuSuitesBenchmarks) {
   shell("cp -r " + shell_word(source("solutions/" + GetParam())) +
         " peer; sed -i '/^DEVICE/d' peer/*.py");
   const Ran ran =
-      kjudge({"check", GetParam(), "--solution", "peer/torch_compile.py", "--suite", "gpu",
+      kjudge({"check", GetParam(), "--solution", "peer/torch_cuda_compile.py", "--suite", "gpu",
               "--filter", "^gpu-", "--max-bytes", "256K", "--ranks", "1", "--timeout", "600"},
              {{"TORCHINDUCTOR_CACHE_DIR", user_cache_folder() / "test-inductor"}});
   EXPECT_TRUE(ran.all_pass()) << ran;

@@ -57,7 +57,9 @@ void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
     build_for(solution, *plan.problem, job);
   }
   std::erase_if(plan.solutions, [&](const Solution& solution) {
-    return !device::is_chosen(solution, job.build.cuda);
+    // A peer that compiles for each shape is there for its time alone.
+    return !device::is_chosen(solution, job.build.cuda) ||
+           (!job.timed && !solution.is_named && solution.compiles);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "catalog/problems/problems.hpp"
+#include "catalog/problems/python_problem.hpp"
 
 namespace kj {
 
@@ -18,6 +19,8 @@ void shorten_for_tour(ProblemPlan& plan) {
   constexpr int kept_random_cases = 10;
   constexpr std::int64_t largest_checked_bytes = 128 << 10;
   if (!source_of(*plan.problem).is_built_in) return;
+  // Compiling would take longer than the rest of the tour.
+  std::erase_if(plan.solutions, [](const Solution& one) { return one.name == compiled_peer_name; });
   const auto is_large_benchmark = [](const Task& task) {
     return task.kind == CaseKind::benchmark && !task.item.name.starts_with("small-");
   };
