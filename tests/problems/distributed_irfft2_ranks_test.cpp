@@ -68,6 +68,21 @@ TEST_F(Irfft2OnRanks, BaselineAndCpuPassRandomCases) {
 }
 
 // FFTW's planner calls collectives all the time, so it crawls on more ranks than cores.
+TEST_F(Irfft2OnRanks, CpuPassesRandomCasesWithoutSharedWindows) {
+  const Ran ran =
+      check({"cpu"}, {"--ranks", "2,3,5", "--filter", "^random-", "--random-cases", many(30)},
+            {{"IRFFT2_MESSAGES", "1"}});
+  EXPECT_TRUE(ran.all_pass()) << ran;
+}
+
+TEST_F(Irfft2OnRanks, CpuSendsNothingOfLargePlanesOnOneHost) {
+  const std::string file =
+      write("case.json", R"({"inputs": [{"dtype": "complex64", "shape": [3, 700, 513]}]})");
+  const Ran ran = check({"cpu"}, {"--case", file, "--ranks", "3", "--threads", "1"});
+  ASSERT_TRUE(ran.all_pass()) << ran;
+  EXPECT_EQ(busiest(ran.results("cpu")[0], "bytes_sent"), 0);
+}
+
 TEST_F(Irfft2OnRanks, FftwPeerPassesRandomCases) {
   const Ran ran = check(
       {"fftw_mpi"}, {"--ranks", "2", "--filter", "^(random-|rows-|no-)", "--random-cases", "15"});
@@ -190,7 +205,8 @@ TEST_F(Irfft2OnRanks, TrafficIsAsTheStatementSays) {
     const Words solutions =
         p == 2 ? Words{"baseline", "cpu", "fftw_mpi"} : Words{"baseline", "cpu"};
     const Ran ran =
-        check(solutions, {"--case", file, "--ranks", fmt::format("{}", p), "--threads", "1"});
+        check(solutions, {"--case", file, "--ranks", fmt::format("{}", p), "--threads", "1"},
+              {{"IRFFT2_MESSAGES", "1"}});
     ASSERT_TRUE(ran.all_pass()) << ran;
     const double all_to_all = (p - 1) / (p * p);
 

@@ -6,7 +6,8 @@
 // vector lanes.
 //
 // The work is cut into steps that stay in the cache, so that memory sees x once and the result
-// once, and each step's messages are in flight while its neighbour is computed.
+// once, and each step's messages are in flight while its neighbour is computed. Ranks on one host
+// send nothing: each writes into the others' buffers, which are in shared windows.
 #pragma once
 
 #include "distributed_irfft2/plan.hpp"
@@ -28,10 +29,12 @@ class ByPairs final : public Plan {
         steps_(divide_up(g_.planes, schedule_.group_planes()) * bands_),
         passes_(pass_makers<T>().passes(g_, schedule_)),
         messages_(g_.comm),
-        rows_{RowSupply<T>(g_, schedule_), RowSupply<T>(g_, schedule_)},
+        window_(Window::if_possible(g_, columns_size(0) * Index{sizeof(T)})),
+        rows_{RowSupply<T>(g_, schedule_, window_ != nullptr),
+              RowSupply<T>(g_, schedule_, window_ != nullptr)},
         row_scratch_(g_.threads * 2 * lanes * g_.columns),
-        own_row_size_(Block<T>::row_size(g_.columns_of(g_.rank).size)),
-        columns_(schedule_.group_planes() * divide_up(g_.height, 2) * own_row_size_ + lanes) {
+        columns_(window_ ? 0 : columns_size(g_.rank)) {
+    if (window_) return;
     const Index lines = schedule_.group_planes() * schedule_.band_pairs();
     const Index row_size = Block<T>::row_size(g_.columns_of(0).size);
     if (g_.ranks > 1) require_mpi_count(lines * row_size * g_.ranks);
@@ -44,12 +47,17 @@ class ByPairs final : public Plan {
     for (Index step = 0; step < steps_; ++step) {
       const Index band = step % bands_;
       messages_.wait();
+      rows_[step % 2].wait();  // With windows, all have then also read the last planes' columns.
       if (step + 1 < steps_) post_rows(static_cast<const Complex*>(x), step + 1);
-      if (band > 0) post_columns(step - 1);
+      if (band > 0 && !window_) post_columns(step - 1);
       transform_rows(step);
       if (band + 1 < bands_) continue;
-      post_columns(step);
-      messages_.wait();
+      if (window_) {
+        window_->fence();
+      } else {
+        post_columns(step);
+        messages_.wait();
+      }
       transform_columns(planes_of(step), static_cast<T*>(y));
     }
   }
@@ -66,10 +74,19 @@ class ByPairs final : public Plan {
     return {first, std::min(schedule_.group_planes(), g_.planes - first)};
   }
 
-  // What `source` makes for this rank in `band`.
-  [[nodiscard]] Block<T> incoming_block(int source, Index band, Index planes) const {
+  // Rank 0 has the most columns.
+  [[nodiscard]] Index columns_size(int rank) const {
+    return schedule_.group_planes() * divide_up(g_.height, 2) *
+               Block<T>::row_size(g_.columns_of(rank).size) +
+           lanes;
+  }
+
+  // What `source` makes for `target` in `band`. Without a window, `target` is this rank.
+  [[nodiscard]] Block<T> block_for(int target, int source, Index band, Index planes) const {
     const kj::Slice pairs = schedule_.pairs_of(source, band);
-    return {&columns_[pairs.begin * planes * own_row_size_], planes, pairs, g_.columns_of(g_.rank)};
+    const kj::Slice columns = g_.columns_of(target);
+    T* const all = window_ ? window_->part_of<T>(target) : columns_.data();
+    return {all + pairs.begin * planes * Block<T>::row_size(columns.size), planes, pairs, columns};
   }
 
   void post_rows(const Complex* x, Index step) {
@@ -77,12 +94,13 @@ class ByPairs final : public Plan {
   }
 
   void transform_rows(Index step) {
-    const Block<T> own = incoming_block(g_.rank, step % bands_, planes_of(step).size);
+    const Block<T> own = block_for(g_.rank, g_.rank, step % bands_, planes_of(step).size);
     std::vector<Block<T>>& blocks = made_[step % 2];
     blocks.assign(g_.ranks, own);
     T* free = outgoing_[step % bands_ % 2].data();
     for (int rank = 0; rank < g_.ranks; ++rank) {
-      if (rank == g_.rank) continue;
+      if (window_) blocks[rank] = block_for(rank, g_.rank, step % bands_, own.planes);
+      if (window_ || rank == g_.rank) continue;
       blocks[rank] = {free, own.planes, own.pairs, g_.columns_of(rank)};
       free += blocks[rank].size();
     }
@@ -106,7 +124,7 @@ class ByPairs final : public Plan {
   void post_columns(Index step) {
     for (int distance = 1; distance < g_.ranks; ++distance) {
       const auto [source, target] = partners_at(distance, g_);
-      const Block<T> in = incoming_block(source, step % bands_, planes_of(step).size);
+      const Block<T> in = block_for(g_.rank, source, step % bands_, planes_of(step).size);
       messages_.receive(in.data, in.size(), source, Messages::Tag::columns);
       const Block<T>& out = made_[step % 2][target];
       messages_.send(out.data, out.size(), target, Messages::Tag::columns);
@@ -117,7 +135,7 @@ class ByPairs final : public Plan {
     arrived_.clear();
     for (int source = 0; source < g_.ranks; ++source) {
       for (Index band = 0; band < bands_; ++band) {
-        const Block<T> block = incoming_block(source, band, planes.size);
+        const Block<T> block = block_for(g_.rank, source, band, planes.size);
         if (block.pairs.size > 0) arrived_.push_back(block);
       }
     }
@@ -133,6 +151,7 @@ class ByPairs final : public Plan {
   Index bands_, steps_;
   std::unique_ptr<Passes<T>> passes_;
   Messages messages_;
+  std::unique_ptr<Window> window_;  // In place of `columns_` and `outgoing_`.
 
   // Even and odd steps take turns with these.
   std::array<RowSupply<T>, 2> rows_;
@@ -140,7 +159,6 @@ class ByPairs final : public Plan {
   std::array<std::vector<Block<T>>, 2> made_;
 
   Buffer<Complex> row_scratch_;
-  Index own_row_size_;
   Buffer<T> columns_;  // The blocks for this rank, in the order of their pairs.
   std::vector<Block<T>> arrived_;
   std::vector<Index> plane_offsets_;

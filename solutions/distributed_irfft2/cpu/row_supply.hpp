@@ -7,20 +7,27 @@
 #include "messages.hpp"
 #include "passes.hpp"
 #include "schedule.hpp"
+#include "window.hpp"
 
 namespace irfft2 {
 
-/// The rows of one step. While the first pass works on one of these, another is in flight.
+/// The rows of one step. While the first pass works on one of these, another is in flight. With a
+/// window, each parcel is packed straight into its receiver's part.
 template <class T>
 class RowSupply {
   using Complex = std::complex<T>;
 
  public:
-  RowSupply(const Geometry& geometry, const Schedule& schedule)
+  RowSupply(const Geometry& geometry, const Schedule& schedule, bool is_shared)
       : g_(geometry),
-        incoming_(most_rows(schedule, &Band::incoming) * g_.columns),
-        outgoing_(most_rows(schedule, &Band::outgoing) * g_.columns),
-        zeros_(g_.columns) {}
+        window_(is_shared ? std::make_unique<Window>(g_, schedule.group_planes() * 2 *
+                                                             schedule.band_pairs() * g_.columns *
+                                                             Index{sizeof(Complex)})
+                          : nullptr),
+        received_(window_ ? 0 : most_rows(schedule, &Band::incoming) * g_.columns),
+        outgoing_(window_ ? 0 : most_rows(schedule, &Band::outgoing) * g_.columns),
+        zeros_(g_.columns),
+        incoming_(window_ ? window_->part_of<Complex>(g_.rank) : received_.data()) {}
 
   /// Starts the sends and receives of a step.
   void post(const Complex* x, kj::Slice planes, const Band& band, Messages& messages) {
@@ -28,13 +35,26 @@ class RowSupply {
     band_ = &band;
     plane_offsets_.resize(planes.size);
     for (Index p = 0; p < planes.size; ++p) plane_offsets_[p] = g_.x.plane_offset(planes.begin + p);
+    if (window_) {
+      for (const Parcel& parcel : band.outgoing)
+        pack(parcel, window_->part_of<Complex>(parcel.peer) +
+                         parcel.start_at_peer * planes.size * g_.columns);
+      return;
+    }
     for (const Parcel& parcel : band.incoming) {
       messages.receive(&incoming_[start_of(parcel)], size_of(parcel), parcel.peer,
                        Messages::Tag::rows);
     }
     for (const Parcel& parcel : band.outgoing) {
-      messages.send(pack(parcel), size_of(parcel), parcel.peer, Messages::Tag::rows);
+      Complex* const packed = &outgoing_[start_of(parcel)];
+      pack(parcel, packed);
+      messages.send(packed, size_of(parcel), parcel.peer, Messages::Tag::rows);
     }
+  }
+
+  /// Beside the wait for the messages.
+  void wait() const {
+    if (window_) window_->fence();
   }
 
   [[nodiscard]] Index line_count() const { return std::ssize(plane_offsets_) * pair_count(); }
@@ -110,15 +130,13 @@ class RowSupply {
     for (Index l = 0; l < g_.columns; ++l) to[l] = from[l * g_.x.column_stride];
   }
 
-  const Complex* pack(const Parcel& parcel) {
-    Complex* to = &outgoing_[start_of(parcel)];
+  void pack(const Parcel& parcel, Complex* to) const {
     for (Index plane = 0; plane < std::ssize(plane_offsets_); ++plane) {
       for (const Index row : parcel.rows) {
         copy_held_row(held_row(plane, row), to);
         to += g_.columns;
       }
     }
-    return &outgoing_[start_of(parcel)];
   }
 
   [[nodiscard]] const Complex* locate(const RowSource& source, Index plane) const {
@@ -150,7 +168,9 @@ class RowSupply {
   }
 
   const Geometry& g_;
-  Buffer<Complex> incoming_, outgoing_, zeros_;
+  std::unique_ptr<Window> window_;
+  Buffer<Complex> received_, outgoing_, zeros_;
+  Complex* incoming_;
   const Complex* x_ = nullptr;
   const Band* band_ = nullptr;
   std::vector<Index> plane_offsets_;

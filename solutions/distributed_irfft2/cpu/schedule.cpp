@@ -29,6 +29,7 @@ void add_row(std::vector<Parcel>& parcels, int peer, Index row) {
 }
 
 void seal(std::vector<Parcel>& parcels) {
+  std::ranges::sort(parcels, {}, &Parcel::peer);
   Index start = 0;
   for (Parcel& parcel : parcels) {
     std::ranges::sort(parcel.rows);
@@ -100,7 +101,18 @@ void Schedule::route_outgoing(const Geometry& g) {
     if (peer == g.rank) continue;
     add_row(bands_[(pair - pairs_of(peer).begin) / band_pairs_].outgoing, peer, row - held.begin);
   }
-  for (Band& band : bands_) seal(band.outgoing);
+  for (Index b = 0; b < std::ssize(bands_); ++b) {
+    seal(bands_[b].outgoing);
+    for (Parcel& parcel : bands_[b].outgoing) {
+      // The peer's parcels are in the order of their senders, who hold the rows in order.
+      const kj::Slice theirs = g.rows_of(parcel.peer);
+      const kj::Slice pairs = pairs_of(parcel.peer, b);
+      for (Index pair = pairs.begin; pair < pairs.end(); ++pair) {
+        for (const Index row : rows_of_pair(pair, g.height))
+          parcel.start_at_peer += row < held.begin && (row < theirs.begin || row >= theirs.end());
+      }
+    }
+  }
 }
 
 }  // namespace irfft2

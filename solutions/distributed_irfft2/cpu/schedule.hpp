@@ -15,6 +15,7 @@ struct Parcel {
   int peer;
   Index start;              ///< The rows in the parcels before it.
   std::vector<Index> rows;  ///< Ascending, and counted from this rank's first.
+  Index start_at_peer = 0;  ///< Of an outgoing one: its `start` among the peer's incoming.
 };
 
 struct RowSource {

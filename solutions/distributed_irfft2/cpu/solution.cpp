@@ -1,5 +1,4 @@
-// distributed_irfft2 at half the arithmetic of a complex transform, with no all-gather. Arithmetic
-// and MPI's copies bound it about equally.
+// distributed_irfft2 at half the arithmetic of a complex transform, with no all-gather.
 //
 // Ranks share each large plane (by_pairs.hpp). Many small planes are dealt out whole instead
 // (by_planes.hpp), since their rows are too short or too few to fill vectors and ranks. A few

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <list>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/system/clock.hpp"
@@ -16,6 +17,10 @@ struct ompi_communicator_t {};
 struct ompi_op_t {};
 struct ompi_info_t {};
 struct ompi_errhandler_t {};
+struct ompi_win_t {
+  std::vector<char> memory;
+  int unit;
+};
 struct ompi_datatype_t {
   std::size_t bytes;
 };
@@ -135,6 +140,26 @@ int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* made) { return MPI_Comm_split(comm, 0,
 
 int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info, MPI_Comm* made) {
   return MPI_Comm_split(comm, kind, key, made);
+}
+
+int MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info, MPI_Comm, void* base,
+                            MPI_Win* made) {
+  *made = new ompi_win_t{std::vector<char>(bytes), unit};
+  return MPI_Win_shared_query(*made, 0, &bytes, &unit, base);
+}
+
+int MPI_Win_shared_query(MPI_Win window, int, MPI_Aint* bytes, int* unit, void* base) {
+  *bytes = std::ssize(window->memory);
+  *unit = window->unit;
+  *static_cast<void**>(base) = window->memory.data();
+  return MPI_SUCCESS;
+}
+
+int MPI_Win_fence(int, MPI_Win) { return MPI_SUCCESS; }
+
+int MPI_Win_free(MPI_Win* window) {
+  delete std::exchange(*window, nullptr);
+  return MPI_SUCCESS;
 }
 
 int MPI_Comm_free(MPI_Comm* comm) {

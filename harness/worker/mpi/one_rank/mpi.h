@@ -17,6 +17,7 @@ typedef struct ompi_datatype_t* MPI_Datatype;
 typedef struct ompi_op_t* MPI_Op;
 typedef struct ompi_request_t* MPI_Request;
 typedef struct ompi_info_t* MPI_Info;
+typedef struct ompi_win_t* MPI_Win;
 typedef struct ompi_errhandler_t* MPI_Errhandler;
 typedef int MPI_Fint;
 typedef ptrdiff_t MPI_Aint;
@@ -91,6 +92,12 @@ int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* made);
 int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* made);
 int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* made);
 int MPI_Comm_free(MPI_Comm* comm);
+
+int MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void* base,
+                            MPI_Win* made);
+int MPI_Win_shared_query(MPI_Win window, int rank, MPI_Aint* bytes, int* unit, void* base);
+int MPI_Win_fence(int promises, MPI_Win window);
+int MPI_Win_free(MPI_Win* window);
 int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler handler);
 
 int MPI_Send(const void* from, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm);
