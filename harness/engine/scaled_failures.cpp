@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/system/encoding.hpp"
 #include "catalog/sources/solution_folder.hpp"
 #include "engine/check.hpp"
 #include "model/types/suite.hpp"
@@ -18,8 +19,21 @@ std::string text_of(const Solution& solution) {
   for (const fs::path& file : fs::is_directory(solution.source)
                                   ? read_solution_folder(solution.source).files
                                   : Paths{solution.source})
-    text += read_file(file) + "\n";
+    text += read_source(file) + "\n";
   return text;
+}
+
+// A kernel that does far more work than its problem needs has not hung, if it ends on less.
+bool is_only_slow(SuiteProblem& suite, const Task& task, const Solution& solution,
+                  WorkerPool& pool) {
+  constexpr double reduction = 256;
+  if (task.work() > most_work_in_time) return true;
+  const std::optional<Case> smaller = suite.scaled(task.item, {.work = task.work() / reduction});
+  if (!smaller) return false;
+  const Task again = make_task(*task.problem, *smaller);
+  if (again.hash == task.hash) return false;
+  const std::optional<Failure> failure = check_case(again, {&solution}, pool).at(&solution).failure;
+  return !failure || failure->verdict != Verdict::timeout;
 }
 
 }  // namespace
@@ -30,8 +44,11 @@ void excuse_scaled_failure(const Task& task, const Solution& solution, WorkerPoo
   std::optional<Failure>& failure = outcome.failure;
   if (suite == nullptr || !failure || failure->at_load) return;
   if (failure->verdict == Verdict::timeout && solution.device == Device::cuda_emulated &&
-      task.work() > most_work_in_time)
-    failure = Failure{Verdict::skipped, "too large to emulate in time; it needs a real GPU"};
+      is_only_slow(*suite, task, solution, pool)) {
+    failure = Failure{Verdict::skipped,
+                      "too large to emulate in time; it needs a real GPU, or a lower --max-work"};
+    return;
+  }
   if (!outcome.failed_fill.empty() || solution.environment.contains(reference_variable) ||
       (failure->verdict != Verdict::wrong_answer && failure->verdict != Verdict::crash))
     return;
@@ -45,6 +62,8 @@ void excuse_scaled_failure(const Task& task, const Solution& solution, WorkerPoo
     if (again.failure && (again.failure->verdict == Verdict::wrong_answer ||
                           again.failure->verdict == Verdict::crash)) {
       outcome.suite_rule = again.suite_rule;
+      if (outcome.suite_rule && !outcome.suite_rule->passed)
+        outcome.suite_rule->message += fmt::format(" (in a second try, at {})", doubt->sizes);
       return;
     }
   }

@@ -7,6 +7,7 @@
 
 #include "model/reports/conclusion.hpp"
 #include "model/tensors/elements.hpp"
+#include "model/types/suite.hpp"
 #include "report/views/summary.hpp"
 
 namespace kj {
@@ -15,15 +16,15 @@ namespace {
 constexpr std::size_t most_shown_inputs = 12;
 constexpr std::int64_t most_shown_values = 16;
 
-// "float32 [2, 3], strides [1, 2], fill 'ties'"
+// "float32 [2, 3], strides [1, 2]"
 std::string input_text(const Input& input) {
   const TensorSpec& spec = input.spec;
   std::string text = fmt::format("{} {}", to_string(spec.dtype), to_string(spec.shape));
   if (spec.strides != contiguous(spec.dtype, spec.shape).strides)
     text += ", strides " + to_string(spec.strides);
   if (spec.offset != 0) text += fmt::format(", offset {}", spec.offset);
-  if (!input.is_given()) return fmt::format("{}, fill '{}'", text, input.fill);
-  if (spec.count() > most_shown_values) return text;
+  // A case is checked with several fills, and a cause names the one that failed.
+  if (!input.is_given() || spec.count() > most_shown_values) return text;
   Words values;
   for (std::int64_t i = 0; i < spec.count(); ++i)
     values.push_back(
@@ -31,7 +32,7 @@ std::string input_text(const Input& input) {
   return fmt::format("{}, values [{}]", text, join(values, ", "));
 }
 
-std::string case_lines(const Case& item) {
+std::string case_lines(const Case& item, bool has_own_attrs) {
   std::string text;
   for (std::size_t i = 0; i < std::min(item.inputs.size(), most_shown_inputs); ++i)
     text += fmt::format("{:<9} {}\n", fmt::format("input {}", i), input_text(item.inputs[i]));
@@ -39,7 +40,8 @@ std::string case_lines(const Case& item) {
   for (const auto& [name, value] : item.attrs)
     attrs.push_back(name + "=" +
                     std::visit([](const auto& held) { return fmt::format("{}", held); }, value));
-  if (!attrs.empty()) text += fmt::format("{:<9} {}\n", "attrs", join(attrs, ", "));
+  if (has_own_attrs && !attrs.empty())
+    text += fmt::format("{:<9} {}\n", "attrs", join(attrs, ", "));
   return printable(text, true);
 }
 
@@ -53,7 +55,8 @@ std::string fault_text(Result result, const Report& report, std::span<const Prob
   text += "\n";
   for (const ProblemPlan& plan : plans) {
     const auto task = std::ranges::find(plan.tasks, result.case_hash, &Task::hash);
-    if (task != plan.tasks.end() && !result.failure->at_load) text += case_lines(task->item);
+    if (task != plan.tasks.end() && !result.failure->at_load)
+      text += case_lines(task->item, as_suite(*task->problem) == nullptr);
   }
   result.repeat = result.shrunk_repeat = "";
   return text + failure_details(result, false);

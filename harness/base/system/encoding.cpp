@@ -27,14 +27,20 @@ std::string from_utf16(std::string& bytes, const fs::path& path) {
   return text;
 }
 
+std::string with_plain_lines(std::string text) {
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  if (text.find('\r') != std::string::npos) RE2::GlobalReplace(&text, "\r\n?", "\n");
+  return text;
+}
+
 }  // namespace
+
+std::string read_source(const fs::path& path) { return with_plain_lines(read_file(path)); }
 
 std::string read_text_file(const fs::path& path, std::int64_t limit_bytes) {
   std::string text = read_file(path, limit_bytes);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(text, path);
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  if (text.find('\r') != std::string::npos) RE2::GlobalReplace(&text, "\r\n?", "\n");
-  return text;
+  return with_plain_lines(std::move(text));
 }
 
 }  // namespace kj

@@ -14,4 +14,7 @@ inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 /// kind of line end. Throws as read_file does.
 std::string read_text_file(const fs::path& path, std::int64_t limit_bytes);
 
+/// The same for code that a compiler or an interpreter will read, so never in UTF-16.
+std::string read_source(const fs::path& path);
+
 }  // namespace kj

@@ -76,16 +76,27 @@ Words default_problem_names() {
   return own.empty() ? problem_names() : own;
 }
 
+std::string near_miss(const fs::path& path) {
+  Words neighbours;
+  for (const fs::path& file :
+       files_in(path.has_parent_path() ? path.parent_path() : ".", path.extension().string()))
+    neighbours.push_back(file.filename());
+  const std::string guess = nearest(path.filename().string(), neighbours);
+  return guess.empty() ? "" : "; did you mean '" + guess + "'?";
+}
+
 const Problem& load_problem(const std::string& name) {
-  if (name.find_first_of("./") != std::string::npos)
-    throw UsageError("'" + name + "' is not a problem: " +
-                     (access(name.c_str(), R_OK) != 0
-                          ? errno_text()
-                          : "neither a Python file with `reference` and `CASES` or with `Model` "
-                            "and `get_inputs`, "
-                            "nor a folder with problem.cpp, problem.py, task.yml, challenge.py or "
-                            "definition.json") +
-                     " (give a file with --solution or --case)");
+  if (name.find_first_of("./") != std::string::npos) {
+    const std::string start = "'" + name + "' is not a problem: ";
+    if (access(name.c_str(), R_OK) != 0) {
+      const std::string cause = errno_text();
+      throw UsageError(start + cause + near_miss(name));
+    }
+    throw UsageError(start +
+                     "neither a Python file with `reference` and `CASES` or with `Model` and "
+                     "`get_inputs`, nor a folder with problem.cpp, problem.py, task.yml, "
+                     "challenge.py or definition.json (give a file with --solution or --case)");
+  }
   if (!contains(problem_names(), name))
     throw UsageError(unknown_name("problem", name, problem_names()));
   ProblemSource& source = catalog().sources.at(name);

@@ -30,4 +30,7 @@ const ProblemSource& source_of(const Problem& problem);
 
 std::string statement_of(const Problem& problem);
 
+/// For a path that cannot be read: "; did you mean 'mine.cpp'?", or nothing.
+std::string near_miss(const fs::path& path);
+
 }  // namespace kj

@@ -57,14 +57,7 @@ Solution solution_at(const std::string& argument) {
   const fs::path path = argument;
   if (access(path.c_str(), R_OK) != 0) {
     const std::string cause = errno_text();
-    Words neighbours;
-    for (const fs::path& file :
-         files_in(path.has_parent_path() ? path.parent_path() : ".", path.extension().string())) {
-      neighbours.push_back(file.filename());
-    }
-    const std::string guess = nearest(path.filename().string(), neighbours);
-    throw UsageError(fmt::format("{}: cannot read it: {}{}", argument, cause,
-                                 guess.empty() ? "" : "; did you mean '" + guess + "'?"));
+    throw UsageError(fmt::format("{}: cannot read it: {}{}", argument, cause, near_miss(path)));
   }
   const std::optional<std::string> stem =
       fs::is_regular_file(path) ? archive_stem(path) : std::nullopt;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <set>
 
+#include "base/system/encoding.hpp"
 #include "base/system/errors.hpp"
 #include "base/system/hash.hpp"
 #include "base/system/pattern.hpp"
@@ -67,7 +68,7 @@ bool defines_function(const std::string& code, const std::string& name) {
 }
 
 bool defines_solution(const std::string& python) {
-  static const RE2 definition(R"((?m)^(\xef\xbb\xbf)?(def solution\(|solution =))", RE2::Latin1);
+  static const RE2 definition(R"((?m)^(def solution\(|solution =))", RE2::Latin1);
   return RE2::PartialMatch(python, definition);
 }
 
@@ -84,9 +85,9 @@ Roles roles_of(const Paths& files) {
     if (language == Language::shared_object) {
       roles.objects.push_back(file);
     } else if (language == Language::python) {
-      (defines_solution(read_file(file)) ? roles.entry_points : roles.scripts).push_back(file);
+      (defines_solution(read_source(file)) ? roles.entry_points : roles.scripts).push_back(file);
     } else if (language || contains({".h", ".hpp", ".cuh"}, extension_of(file))) {
-      const std::string text = read_file(file);
+      const std::string text = read_source(file);
       for (const std::string& line : split(text, '\n')) {
         const Words parts = split(line, '"');
         if (parts.size() >= 3 && trim(parts[0]) == "#include")

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/system/encoding.hpp"
 #include "catalog/sources/solution_folder.hpp"
 
 namespace kj {
@@ -19,15 +20,15 @@ std::map<std::string, std::string> defines_in(const Words& flags) {
 }
 
 bool assigns_at_top_level(const std::string& python, const std::string& name) {
-  return RE2::PartialMatch(python, RE2(R"((?:^\xEF\xBB\xBF|^|[\r\n])(?:\w+ *= *)*)" + name +
-                                           R"([ \t]*(?::[^=\r\n]*)?=[^=])",
-                                       RE2::Latin1));
+  return RE2::PartialMatch(
+      python,
+      RE2(R"((?:^|\n)(?:\w+ *= *)*)" + name + R"([ \t]*(?::[^=\r\n]*)?=[^=])", RE2::Latin1));
 }
 
 void pass_defines(Solution& solution, const Words& flags) {
   Words lines;
   for (const auto& [name, value] : defines_in(flags)) {
-    if (assigns_at_top_level(read_file(sources_of(solution)[0]), name))
+    if (assigns_at_top_level(read_source(sources_of(solution)[0]), name))
       lines.push_back(std::string(name).append("=").append(value));
   }
   if (lines.empty()) return;

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/system/encoding.hpp"
 #include "catalog/sources/solution_folder.hpp"
 
 namespace kj {
@@ -11,7 +12,7 @@ bool is_torch_extension(const Solution& solution) {
   static const RE2 include(R"((?m)^\s*#\s*include\s*[<"](torch|ATen)/)", RE2::Latin1);
   static const RE2 entry_point(R"(\bkj_run\s*\()", RE2::Latin1);
   std::string code;
-  for (const fs::path& source : sources_of(solution)) code += read_file(source) + "\n";
+  for (const fs::path& source : sources_of(solution)) code += read_source(source) + "\n";
   // Under another suite's problem, the Python worker calls whatever has that suite's form.
   return (solution.environment.contains(suite_variable) || RE2::PartialMatch(code, include)) &&
          !RE2::PartialMatch(code, entry_point);

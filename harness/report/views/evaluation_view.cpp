@@ -109,7 +109,7 @@ TitledGrid agreement_table(const Evaluation& evaluation) {
   const std::vector<std::pair<const char*, bool (*)(Verdict)>> sides{
       {"kjudge passes", [](Verdict verdict) { return verdict == Verdict::pass; }},
       {"kjudge fails", is_fault},
-      {"kjudge does neither",
+      {"skipped or unsupported",
        [](Verdict verdict) { return verdict != Verdict::pass && !is_fault(verdict); }}};
   for (const auto& side : sides) {
     Row& row = table.grid.rows.emplace_back(Row{{side.first}});

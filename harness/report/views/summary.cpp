@@ -249,8 +249,9 @@ Words note_lines(const ResultGroup& results) {
     double compile_s = 0;
     for (const Result* result : own) compile_s += result->usage ? result->usage->compile_s : 0;
     if (compile_s > 0)
-      lines.push_back(fmt::format("{} spent {} compiling in its first calls, which is in no time",
-                                  own[0]->solution, seconds_text(compile_s)));
+      lines.push_back(
+          fmt::format("{} spent {} compiling in its first calls, which no time includes",
+                      own[0]->solution, seconds_text(compile_s)));
   }
   return lines;
 }

@@ -30,7 +30,7 @@ std::string tuning_tally(const Tuning& tuning) {
   const auto failed =
       std::ranges::count(tuning.variants, VariantOutcome::failed, &TunedVariant::outcome);
   return fmt::format("{} of {}{}; {}", counted(std::ssize(tuning.variants), "variant"),
-                     tuning.solution, failed > 0 ? fmt::format(", {} failed", failed) : "",
+                     tuning.solution, failed > 0 ? fmt::format(", of which {} failed", failed) : "",
                      tuning.flags.empty() ? "none can be recommended"
                                           : "keep --flags " + shell_word(tuning.flags));
 }

@@ -78,7 +78,7 @@ TEST_P(Shipped, TheTourKeepsTheSmallEdgeCasesAndTwoBenchmarks) {
 TEST(Tour, HasALineForEachProblemAndSaysOnceWhatCannotRun) {
   const std::string python = write("python", "#!/bin/sh\nexec python3 -S \"$@\"\n");
   fs::permissions(python, fs::perms::owner_all);
-  const Ran ran = kjudge({"run", "--device", "cpu", "--python", "./python", "--workers", "1",
+  const Ran ran = kjudge({"run", "--device", "cpu", "--python", "./python", "--workers", "2",
                           "--rounds", "1", "--sample", "0.0001"});
   EXPECT_EQ(ran.status, 0) << ran;
   EXPECT_LT(std::ranges::count(ran.out + ran.err, '\n'), 24) << ran;

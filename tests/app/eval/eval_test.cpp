@@ -60,7 +60,7 @@ TEST_F(Eval, JudgesARunsFolderInTheSandboxAndGoesOnPastABrokenProblem) {
   const Ran ran = eval("--jobs 2 --workers 2 --rounds 1");
   EXPECT_EQ(ran.status, 1) << ran;
   EXPECT_EQ(verdicts_in(ran.report),
-            "1_a: pass wrong_answer compile_error; 2_broken: skipped; 10_unsolved:");
+            "1_a: pass wrong_answer crash; 2_broken: skipped; 10_unsolved:");
   EXPECT_EQ(schema_errors(ran.report), "");
   EXPECT_CONTAINS(ran.report["eval/problems/1/fault"].text(), "not repeatable");
   EXPECT_DOUBLE_EQ(ran.report["eval/fast_p/0/share"].number(), 1.0 / 3);
@@ -76,7 +76,7 @@ TEST_F(Eval, JudgesARunsFolderInTheSandboxAndGoesOnPastABrokenProblem) {
   EXPECT_GT(results["1/0/runtime"].number(), 0);
   EXPECT_EQ(results["1/1/compiled"].text() + results["1/1/correctness"].text(), "truefalse");
   EXPECT_EQ(results["1/1/runtime"].number(), -1);
-  EXPECT_CONTAINS(results["1/2/metadata/compilation_error"].text(), "PermissionError");
+  EXPECT_CONTAINS(results["1/2/metadata/runtime_error"].text(), "PermissionError");
 }
 
 TEST_F(Eval, GivesTheSuitesOwnVerdictBesideKjudges) {

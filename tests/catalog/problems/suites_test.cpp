@@ -103,6 +103,20 @@ void solve(const float* x, float* sums, int rows, int columns) { add<<<rows, 8>>
   EXPECT_EQ(field(ran, "sums", "device"), "cuda-emulated");
 }
 
+TEST_F(Suites, AKernelThatIsOnlySlowToEmulateIsNotSaidToHang) {
+  SKIP_WITHOUT("cuda-emulator");
+  const auto waiting = [](const std::string& seconds) {
+    return "import time\nclass ModelNew(Model):\n  def forward(self, x):\n    time.sleep(" +
+           seconds + ")\n    return super().forward(x.cuda())\n";
+  };
+  const Ran ran =
+      check_all("3_Linear_ReLU.py",
+                {{"slow.py", waiting("60 * (x.numel() > 5000)")}, {"hung.py", waiting("60")}},
+                {"--timeout", "1.5", "--compile-timeout", "2.5"});
+  EXPECT_EQ(field(ran, "slow", "verdict"), "skipped") << ran;
+  EXPECT_EQ(field(ran, "hung", "verdict"), "timeout") << ran;
+}
+
 TEST_F(Suites, SolExecBenchTakesASolutionsJsonAndTimesIt) {
   const auto json = [](const std::string& path, const std::string& body) {
     return R"({"spec": {"entry_point": ")" + path + R"(::go"}, "sources": [{"path": ")" + path +
@@ -123,6 +137,7 @@ TEST_F(Suites, APathThatIsNoProblemOrABrokenOneIsBadInput) {
   const Ran none = kjudge({"check", write("notes.py", "x = 1\n")});
   EXPECT_EQ(none.status, 2);
   EXPECT_CONTAINS(none.err, "nor a folder with");
+  EXPECT_CONTAINS(kjudge({"check", "nodes.py"}).err, "did you mean 'notes.py'?");
   const Ran broken =
       kjudge({"check", write("1 odd.py", "class Model: pass\ndef get_inputs():\n  return [y]\n")});
   EXPECT_EQ(broken.status, 2);

@@ -72,6 +72,14 @@ TEST_F(EmulatedPyTorch, ACuFileOnTensorsIsASolutionInTheSandboxToo) {
   EXPECT_EQ(ran.first("device"), "cuda-emulated");
 }
 
+TEST_F(EmulatedPyTorch, AByteOrderMarkDoesNotHideTheFirstInclude) {
+  const Ran ran = check(write("mine.cu",
+                              "\xef\xbb\xbf#include <torch/types.h>\r\nat::Tensor "
+                              "forward(at::Tensor x) { return at::argmin(x); }\r\n"));
+  EXPECT_NE(ran.first("verdict"), "compile_error") << ran;
+  EXPECT_EQ(ran.first("device"), "cuda-emulated");
+}
+
 TEST_F(EmulatedPyTorch, WrongSourceIsToldFromSourceThatNeedsAGpu) {
   const auto with = [](const std::string& statement) {
     return check(write("mine.cu",

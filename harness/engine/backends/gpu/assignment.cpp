@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "base/system/encoding.hpp"
 #include "base/system/paths.hpp"
 #include "base/system/process.hpp"
 #include "catalog/problems/problems.hpp"
@@ -56,14 +57,14 @@ bool suite_solution_wants_cuda(const Solution& solution, const Choice& choice) {
     return true;
   static const RE2 mention(R"(\.cuda\(|["']cuda\b|\bis_cuda\b|__global__|\bimport +triton)",
                            RE2::Latin1);
-  const std::string source = read_file(solution.loadable);
+  const std::string source = read_source(solution.loadable);
   return has_gpu_kernels(source) || RE2::PartialMatch(source, mention);
 }
 
 // An interpreter takes seconds to start, so a plain `DEVICE = "..."` is read instead.
 bool python_wants_cuda(const Solution& solution, const Problem& problem, const Settings& settings) {
   if (solution.environment.contains(extension_sources_variable)) return true;
-  const std::string source = read_file(solution.loadable);
+  const std::string source = read_source(solution.loadable);
   static const RE2 mention(R"(\bDEVICE\b)", RE2::Latin1);
   if (!RE2::PartialMatch(source, mention))
     return !solution.environment.contains(reference_variable) && has_gpu_kernels(source);
@@ -87,7 +88,7 @@ Device find_device(const Solution& solution, const Problem& problem, const Choic
                                                                    : Device::cuda;
   }
   if (is_built_in(solution) || solution.device == Device::cuda_emulated) return solution.device;
-  const std::string object = read_file(solution.loadable);
+  const std::string object = read_source(solution.loadable);
   if (solution.language == Language::shared_object && has(object, "libkjudge_cudart.so"))
     return Device::cuda_emulated;
   if (!has(object, std::string_view("kj_device", sizeof "kj_device"))) return solution.device;
@@ -116,7 +117,7 @@ fs::path find_runtime(Solution& solution, const GpuInfo& gpu, const std::string&
   const bool is_python = solution.language == Language::python;
   const int newest = std::stoi(gpu.driver);
   const std::string object =
-      is_python || !solution.cuda_runtime.empty() ? "" : read_file(solution.loadable);
+      is_python || !solution.cuda_runtime.empty() ? "" : read_source(solution.loadable);
   std::vector<int> majors;
   for (int major = newest; major >= oldest; --major) {
     majors.push_back(major);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/system/encoding.hpp"
 #include "base/system/process.hpp"
 #include "catalog/sandbox/grants.hpp"
 #include "catalog/sources/solution_folder.hpp"
@@ -41,7 +42,7 @@ bool imports_triton(const Solution& solution) {
                           : Paths{solution.source};
   return std::ranges::any_of(files, [](const fs::path& file) {
     return contains({".py", ".json"}, extension_of(file)) &&
-           RE2::PartialMatch(read_file(file), import);
+           RE2::PartialMatch(read_source(file), import);
   });
 }
 
