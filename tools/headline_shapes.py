@@ -59,7 +59,7 @@ def cdist_backward(draw: Random, wanted: int) -> Case | None:
     r1, r2 = (16 * one for one in split(draw, pairs / 256, 2))
     if batch * r1 * r2 * m > MOST_TERMS:
         return None
-    p = draw.choice([2, 2, 2, 2, 1, 1, "inf", None, None, None])
+    p: object = draw.choice([2, 2, 2, 2, 1, 1, "inf", None, None, None])
     if p is None:
         p = draw.choice(
             [draw.randint(3, 6), draw.randint(0, 4) + 0.5, draw.randint(101, 599) / 100]

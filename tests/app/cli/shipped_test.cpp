@@ -75,18 +75,20 @@ TEST_P(Shipped, TheTourKeepsTheSmallEdgeCasesAndTwoBenchmarks) {
   EXPECT_EQ(std::ssize(plan.tasks), edge_cases + 10 + 2);
 }
 
+// In a copy with two problems, much as a first ./run.sh has only one.
 TEST(Tour, HasALineForEachProblemAndSaysOnceWhatCannotRun) {
-  const std::string python = write("python", "#!/bin/sh\nexec python3 -S \"$@\"\n");
-  fs::permissions(python, fs::perms::owner_all);
-  const Ran ran = kjudge({"run", "--device", "cpu", "--python", "./python", "--workers", "2",
-                          "--rounds", "1", "--sample", "0.0001"});
-  EXPECT_EQ(ran.status, 0) << ran;
-  EXPECT_LT(std::ranges::count(ran.out + ran.err, '\n'), 24) << ran;
+  fs::permissions(write("python", "#!/bin/sh\nexec python3 -S \"$@\"\n"), fs::perms::owner_all);
+  const Ran ran = shell("mkdir k && cp -a " + shell_word(built("")) +
+                        "/{bin,lib,share,include} k && rm k/lib/kjudge/problems/[cd]*.so && "
+                        "k/bin/kjudge run --device cpu --python ./python --json tour.json");
+  EXPECT_CONTAINS(ran.out, " passed, 0 failed");
+  EXPECT_LT(std::ranges::count(ran.out + ran.err, '\n'), 14) << ran;
   for (const char* part : {"\nargmin  ", "\nmvn_log_prob  ", " pass  ", "%  cpu on "})
     EXPECT_CONTAINS(ran.out, part);
-  EXPECT_EQ(ran.out.find("no package torch"), ran.out.rfind("no package torch")) << ran;
-  EXPECT_EQ(ran.count("skipped", "torch_matmul"), 1) << ran;
-  EXPECT_EQ(kjudge({"report", ".report.json"}).status, 0);
+  EXPECT_CONTAINS(ran.out, "Not covered: torch_eager: ");
+  const Ran stored{.out = "", .err = "", .report = Node::parse(read(scratch() / "tour.json"))};
+  EXPECT_EQ(stored.count("skipped", "torch_eager"), 2);
+  EXPECT_EQ(kjudge({"report", "tour.json"}).status, 0);
 }
 
 TEST_P(Shipped, StarterIsRight) {

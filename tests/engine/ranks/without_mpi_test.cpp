@@ -35,7 +35,7 @@ TEST(WithoutMpi, WhatNeedsItIsSkippedAndSaysHowToGetIt) {
   EXPECT_EQ(two.status, 3) << two;
   EXPECT_CONTAINS(two.first("cause"), "Open MPI");
   const Ran rare = without_mpi({"check", "--case", cases, "--solution",
-                                write("rare.cpp", "#include <mpi.h>\nMPI_Win window;")});
+                                write("rare.cpp", "#include <mpi.h>\nMPI_File file;")});
   EXPECT_EQ(rare.first("verdict"), "skipped") << rare;
   EXPECT_CONTAINS(rare.first("cause"), "libopenmpi-dev");
 }
