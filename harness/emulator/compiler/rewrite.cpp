@@ -266,7 +266,8 @@ std::string rewrite(std::string_view preprocessed) {
       rewrite_kernel(tokens, i, spaces, tells_types && !tokens[i].in_system_header);
     } else if (word == "__shared__") {
       rewrite_shared(tokens, i, spaces[i] != Space::host && can_be_local(tokens, i), externals);
-    } else if (word == "__host__") {
+    } else if (word == "__host__" || word == "__restrict__" || word == "__restrict") {
+      // With restrict, g++ would assume that no other thread writes while this one is at a barrier.
       tokens.erase(i, i + 1);
     } else if (word == "__device__" || word == "__constant__" || word == "__managed__") {
       rewrite_device(tokens, i);
@@ -274,9 +275,6 @@ std::string rewrite(std::string_view preprocessed) {
       tokens.erase(i, tokens.partner(i + 1) + 1);
     } else if (word == "__cluster_dims__") {
       throw NotEmulated(tokens[i].place(), "a thread block cluster");
-    } else if (word == "__restrict__" || word == "__restrict") {
-      // g++ would assume that no other thread writes there while this one waits at a barrier.
-      tokens.erase(i, i + 1);
     } else if (word == "__noinline__" && !tokens.is(i - 1, "(") && !tokens.is(i - 1, ",")) {
       tokens.replace(i, "__attribute__((noinline))");
     }

@@ -110,7 +110,7 @@ std::size_t Tokens::partner(std::size_t index) const {
 }
 
 std::size_t Tokens::enclosing(std::size_t index) const {
-  while (--index < size() && !opens(index)) index = std::min(index, partner(index));
+  for (--index; index < size() && !opens(index); --index) index = std::min(index, partner(index));
   return std::min(index, size());
 }
 

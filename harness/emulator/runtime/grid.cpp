@@ -119,7 +119,7 @@ void run_grid(const Launch& launch) {
     stop = run_block();
     if (stop == Stop::waits_for_other_blocks) {
       order.go_upwards();
-      parked[last] = {std::move(current), save_shared_memory()};
+      parked[last] = {std::exchange(current, nullptr), save_shared_memory()};
     }
   }
   if (current) drop_threads(*current);

@@ -31,12 +31,13 @@ class Window : public Pinned {
   Window(const Geometry& g, Index bytes) : parts_(g.ranks) {
     constexpr Index line = 64;
     void* own = nullptr;
-    MPI_Win_allocate_shared(bytes + line, 1, MPI_INFO_NULL, g.comm, &own, &window_);
+    MPI_Win_allocate_shared(bytes + line, 1, MPI_INFO_NULL, g.comm, static_cast<void*>(&own),
+                            &window_);
     std::memset(own, 0, bytes + line);
     for (int rank = 0; rank < g.ranks; ++rank) {
       MPI_Aint size = 0;
       int unit = 0;
-      MPI_Win_shared_query(window_, rank, &size, &unit, &parts_[rank]);
+      MPI_Win_shared_query(window_, rank, &size, &unit, static_cast<void*>(&parts_[rank]));
       auto room = static_cast<std::size_t>(size);
       std::align(line, bytes, parts_[rank], room);
     }

@@ -28,7 +28,8 @@ std::string rows_case() { return argmin_case("[12, 9]", R"("dim": 1)"); }
 Ran check_ways(const Words& ways, Words more = {}) {
   const std::string text = read(traced_file("ways.py"));
   for (const std::string& way : ways)
-    append(more, {"--solution", write(way + ".py", text + "WAY = '" + way + "'\n")});
+    append(more, {"--solution",
+                  write(way + ".py", std::string(text).append("WAY = '" + way).append("'\n"))});
   more.insert(more.begin(), {"check", "--case", rows_case(), "--threads", "1"});
   return kjudge(more);
 }
