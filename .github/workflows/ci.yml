@@ -18,6 +18,18 @@ jobs:
           key: ci-${{ github.sha }}
           restore-keys: ci-
       - run: .ci/run
+  sanitize:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/ccache
+            ~/.cache/kjudge
+          key: sanitize-${{ github.sha }}
+          restore-keys: sanitize-
+      - run: .ci/sanitize
   speed:
     runs-on: ubuntu-24.04
     permissions:
