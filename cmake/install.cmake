@@ -29,7 +29,7 @@ install(DIRECTORY solutions DESTINATION share/kjudge ${kjudge_litter} PATTERN "*
 install(DIRECTORY solutions/common DESTINATION share/kjudge/include PATTERN "*.cmake" EXCLUDE)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/kjudge)
 install(DIRECTORY docs examples DESTINATION share/doc/kjudge PATTERN build EXCLUDE)
-install(FILES results/full.json results/full.md DESTINATION share/doc/kjudge/results)
+install(FILES results/headline.json results/headline.md DESTINATION share/doc/kjudge/results)
 install(DIRECTORY problems DESTINATION share/doc/kjudge FILES_MATCHING PATTERN README.md)
 
 if(KJUDGE_NATIVE_FLAGS)

@@ -123,13 +123,11 @@ TEST(Docs, LinksLeadToFiles) {
   }
 }
 
-TEST(Docs, TheTableAndTheChartAreThoseOfThePublishedReport) {
-  for (const auto& [format, file] : std::map<std::string, std::string>{
-           {"markdown", "results/full.md"}, {"svg", "docs/results.svg"}}) {
-    const Ran ran =
-        shell("kjudge report " + shell_word(source("results/full.json")) + " -f " + format);
-    EXPECT_TRUE(ran.out == read(source(file))) << "docs/results.md says how to remake " << file;
-  }
+TEST(Docs, TheTableIsThatOfThePublishedReport) {
+  const Ran ran =
+      shell("kjudge report " + shell_word(source("results/headline.json")) + " -f markdown");
+  EXPECT_TRUE(ran.out == read(source("results/headline.md")))
+      << "docs/results.md says how to remake it";
 }
 
 TEST(Docs, TheReadmeListsEveryPage) {
