@@ -121,3 +121,8 @@ call = Call(lambda x: [x[0].softmax(1).topk(2, 1)[1]], lambda: [scores], ["int64
 assert answer.bound[:, 1].isinf().all(), (
     "the order of values that underflow, or that noise makes NaN"
 )
+
+scores = torch.tensor([[-300.0, -200, 0], [-3, -2, 0]]).repeat(5000, 1)
+call = Call(lambda x: [x[0].softmax(1).topk(2, 1)[1]], lambda: [scores], ["int64"])
+(answer,) = Derivation(LIBRARY, call).thorough()
+assert answer.bound[:, 1].isinf().tolist() == [True, False] * 5000, "ties in float32 alone"

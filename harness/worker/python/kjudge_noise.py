@@ -135,7 +135,7 @@ class Noise:
             else self._xp.where(value == value.round(), value, moved)
         )
 
-    def untied(self, value: Any) -> Any:
+    def untied(self, value: Any, dtype: str) -> Any:
         """For computed values that are about to be put in order, and may all have underflowed.
 
         A NaN may stand for any value, so it goes to either end.
@@ -143,7 +143,8 @@ class Noise:
         if not self.is_on:
             return value
         ends = self._draws(value) * (self._sign * float("inf"))
-        return self._xp.where(value != value, ends, self._added(value, 2**-1000))
+        vanishes = max(FORMATS[dtype].vanishes if dtype in FORMATS else 0, 2**-1000)
+        return self._xp.where(value != value, ends, self._added(value, vanishes))
 
     def result(self, value: Any, dtype: str, near_one: bool = False) -> Any:
         """`near_one` is for a function that is honestly computed by adding or subtracting 1."""

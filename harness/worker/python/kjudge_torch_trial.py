@@ -138,7 +138,7 @@ class _Run:
             elif is_number(leaf) and kind is Kind.THRESHOLD and dtype_name(leaf.dtype) in FORMATS:
                 return noise.threshold(wide, dtype_name(leaf.dtype))
             elif is_number(leaf) and name in ORDERS:
-                return noise.untied(wide)
+                return noise.untied(wide, dtype_name(leaf.dtype))
             return wide
 
         wide_arguments, wide_keywords = map_leaves(operand, (arguments, keywords))
