@@ -10,25 +10,23 @@
 namespace kj {
 namespace {
 
-// A case that could not be scaled down to this may outlast the time limit on the emulator.
+// A case with more work than this may outlast the time limit on the emulator.
 constexpr double most_work_in_time = 1 << 22;
 
 std::string text_of(const Solution& solution) {
   std::string text;
   if (solution.language == Language::shared_object) return text;
-  for (const fs::path& file : fs::is_directory(solution.source)
-                                  ? read_solution_folder(solution.source).files
-                                  : Paths{solution.source})
-    text += read_source(file) + "\n";
+  for (const fs::path& file : files_of(solution)) text += read_source(file) + "\n";
   return text;
 }
 
 // A kernel that does far more work than its problem needs has not hung, if it ends on less.
-bool is_only_slow(SuiteProblem& suite, const Task& task, const Solution& solution,
-                  WorkerPool& pool) {
+bool is_only_slow(const Task& task, const Solution& solution, WorkerPool& pool) {
   constexpr double reduction = 256;
   if (task.work() > most_work_in_time) return true;
-  const std::optional<Case> smaller = suite.scaled(task.item, {.work = task.work() / reduction});
+  SuiteProblem* suite = as_suite(*task.problem);
+  if (suite == nullptr) return false;
+  const std::optional<Case> smaller = suite->scaled(task.item, {.work = task.work() / reduction});
   if (!smaller) return false;
   const Task again = make_task(*task.problem, *smaller);
   if (again.hash == task.hash) return false;
@@ -42,14 +40,15 @@ void excuse_scaled_failure(const Task& task, const Solution& solution, WorkerPoo
                            Outcome& outcome) {
   SuiteProblem* suite = as_suite(*task.problem);
   std::optional<Failure>& failure = outcome.failure;
-  if (suite == nullptr || !failure || failure->at_load) return;
+  if (!failure || failure->at_load) return;
   if (failure->verdict == Verdict::timeout && solution.device == Device::cuda_emulated &&
-      is_only_slow(*suite, task, solution, pool)) {
+      is_only_slow(task, solution, pool)) {
     failure = Failure{Verdict::skipped,
                       "too large to emulate in time; it needs a real GPU, or a lower --max-work"};
     return;
   }
-  if (!outcome.failed_fill.empty() || solution.environment.contains(reference_variable) ||
+  if (suite == nullptr || !outcome.failed_fill.empty() ||
+      solution.environment.contains(reference_variable) ||
       (failure->verdict != Verdict::wrong_answer && failure->verdict != Verdict::crash))
     return;
   const std::optional<SizeDoubt> doubt = suite->size_doubt(task.item, text_of(solution));

@@ -41,10 +41,9 @@ Words values_in(const std::string& name, std::string_view text) {
 
 bool is_named_in(const Solution& solution, const std::string& name) {
   const RE2 word("\\b" + name + "\\b", RE2::Latin1);
-  return std::ranges::any_of(
-      fs::is_directory(solution.source) ? read_solution_folder(solution.source).files
-                                        : std::vector{solution.source},
-      [&](const fs::path& file) { return RE2::PartialMatch(read_file(file), word); });
+  return std::ranges::any_of(files_of(solution), [&](const fs::path& file) {
+    return RE2::PartialMatch(read_file(file), word);
+  });
 }
 
 void require_tunable(const Solution& solution, const std::vector<Parameter>& parameters) {

@@ -167,6 +167,11 @@ std::vector<fs::path> sources_of(const Solution& solution) {
   return read_solution_folder(solution.source).sources;
 }
 
+std::vector<fs::path> files_of(const Solution& solution) {
+  if (!fs::is_directory(solution.source)) return {solution.source};
+  return read_solution_folder(solution.source).files;
+}
+
 std::string hash_of_source(const fs::path& source) {
   if (!fs::is_directory(source)) return sha256(read_file(source));
   std::string listing;

@@ -30,6 +30,9 @@ SolutionFolder read_solution_folder(const fs::path& folder);
 /// The solution's file, or the `sources` of its folder.
 std::vector<fs::path> sources_of(const Solution& solution);
 
+/// The solution's file, or the `files` of its folder.
+std::vector<fs::path> files_of(const Solution& solution);
+
 /// The SHA-256 of a file, or of the names and contents of a folder's files. Throws UsageError.
 std::string hash_of_source(const fs::path& source);
 

@@ -43,6 +43,9 @@ class Backend {
     return std::nullopt;
   }
 
+  /// What --timeout is multiplied by for this case.
+  [[nodiscard]] virtual double patience(const Task& /*task*/) const { return 1; }
+
   /// If not, what follows is never called.
   [[nodiscard]] virtual bool is_timed() const { return true; }
   /// For solutions that are timed together.

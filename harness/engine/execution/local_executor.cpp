@@ -55,11 +55,13 @@ class LocalExecutor final : public Executor {
     const bool is_new_case = entered_.insert(process->id()).second;
     const CallRules rules{task.in_place, task.problem->weights, data_->maker.random_seed(),
                           is_new_case && task.is_timed()};
-    return backend_for(*task.problem, solution.device)
-        .bind(process,
-              {solution, task.item.attrs, data_->inputs, task.outputs, plan_.slots, plan_.alignment,
-               rules, is_new_case},
-              pool_.settings());
+    const Backend& backend = backend_for(*task.problem, solution.device);
+    Settings settings = pool_.settings();
+    settings.timeout_s *= backend.patience(task);
+    return backend.bind(process,
+                        {solution, task.item.attrs, data_->inputs, task.outputs, plan_.slots,
+                         plan_.alignment, rules, is_new_case},
+                        settings);
   }
 
   void restore_inputs() { data_->maker.fill(data_->inputs, content_.calls, content_.label); }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "catalog/toolchain/gpus.hpp"
 #include "engine/backends/gpu/ceilings.hpp"
 #include "engine/backends/gpu/clocks.hpp"
@@ -22,6 +24,7 @@ constexpr double work_in_passing = 1 << 13;
 constexpr double work_when_named = 1 << 21;
 constexpr double work_in_full_suite = 1 << 26;
 constexpr double work_of_a_suite = 1 << 30;
+constexpr double most_patience = 8;
 
 class GpuBinding final : public WorkerBinding {
  public:
@@ -104,6 +107,10 @@ class GpuBackend : public Backend {
 class EmulatorBackend final : public GpuBackend {
  public:
   [[nodiscard]] bool is_timed() const override { return false; }
+
+  [[nodiscard]] double patience(const Task& task) const override {
+    return std::clamp(std::floor(task.work() / work_when_named), 1.0, most_patience);
+  }
 
   [[nodiscard]] std::optional<Failure> obstacle(const Task& task, const Solution& solution,
                                                 Suite suite) const override {

@@ -37,10 +37,7 @@ fs::path setup_for(const Solution& solution, const fs::path& gxx, const fs::path
 
 bool imports_triton(const Solution& solution) {
   static const RE2 import(R"((?m)(^|\\n|")\s*(import|from)\s+triton\b)", RE2::Latin1);
-  const Paths files = fs::is_directory(solution.source)
-                          ? read_solution_folder(solution.source).files
-                          : Paths{solution.source};
-  return std::ranges::any_of(files, [](const fs::path& file) {
+  return std::ranges::any_of(files_of(solution), [](const fs::path& file) {
     return contains({".py", ".json"}, extension_of(file)) &&
            RE2::PartialMatch(read_source(file), import);
   });
