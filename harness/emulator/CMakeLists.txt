@@ -37,7 +37,7 @@ target_compile_definitions(kjudge_cudart PRIVATE "KJ_BACKTRACE_HEADER=\"${backtr
 # The toolkit's declarations say nothing of visibility, so the list of exports does.
 set_target_properties(kjudge_cudart PROPERTIES CXX_VISIBILITY_PRESET default LINK_DEPENDS
                       "${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map")
-target_compile_options(kjudge_cudart PRIVATE -fno-semantic-interposition -fno-plt)
+target_compile_options(kjudge_cudart PRIVATE -fno-semantic-interposition -fno-plt -ftls-model=initial-exec)
 target_link_options(kjudge_cudart PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map"
                     LINKER:--no-undefined,-z,nodelete)
 target_link_libraries(kjudge_cudart PRIVATE Boost::context fmt::fmt backtrace ${CMAKE_DL_LIBS})

@@ -36,7 +36,13 @@ foreach(library cublas cufft)
     list(REMOVE_ITEM programs ${library})
   endif()
 endforeach()
+list(REMOVE_ITEM programs side_by_side)
 kjudge_add_programs(plain ${programs})
+# A module apart, since the others have shared variables that keep their blocks on one thread.
+kjudge_add_emulated(programs_side_by_side OUTPUT "${here}/programs_side_by_side.so"
+                    SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/programs/side_by_side.cu" LIBRARIES -Wl,-z,undefs)
+add_test(NAME emulator.programs.side_by_side COMMAND run_programs "${here}/programs_side_by_side.so")
+add_dependencies(emulator_tests programs_side_by_side)
 kjudge_add_programs(address language arithmetic)
 kjudge_add_programs(thread language)
 

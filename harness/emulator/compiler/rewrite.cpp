@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "emulator/compiler/device_code.hpp"
@@ -26,10 +27,27 @@ bool starts_lambda(const Tokens& tokens, Index i) {
   return tokens.is(i, "[") && (!subscript || tokens.is(i - 1, "return"));
 }
 
-// A local reference is quicker to use than a static one, but a lambda would have to capture it.
+// Whether a lambda or a class starts at `i` that could not use a local reference of its function.
+bool hides_locals(const Tokens& tokens, Index i) {
+  if (starts_lambda(tokens, i)) {
+    return !tokens.is(i + 1, "&") || !(tokens.is(i + 2, "]") || tokens.is(i + 2, ","));
+  }
+  return (tokens.is(i, "struct") || tokens.is(i, "class")) && !tokens.is(i - 1, "<") &&
+         !tokens.is(i - 1, ",");
+}
+
+// A local reference can lead to each runner's own copy, and a static one cannot.
 bool can_be_local(const Tokens& tokens, Index marker) {
-  for (Index i = marker, end = tokens.partner(tokens.enclosing(marker)); i < end; ++i) {
-    if (starts_lambda(tokens, i) || tokens.is(i, "struct") || tokens.is(i, "class")) return false;
+  const Index stop = find_outside_brackets(tokens, marker, ";");
+  const std::vector<Index> names = declared_names(tokens, declaration_start(tokens, marker), stop);
+  for (Index i = stop, end = tokens.partner(tokens.enclosing(marker)); i < end; ++i) {
+    if (!hides_locals(tokens, i)) continue;
+    const Index open = find_outside_brackets(tokens, i, "{;");
+    if (!tokens.is(open, "{")) continue;
+    for (Index word = i; word < tokens.partner(open); ++word) {
+      if (std::ranges::any_of(names, [&](Index at) { return tokens.is(word, tokens[at].text); }))
+        return false;
+    }
   }
   return true;
 }
@@ -69,15 +87,16 @@ void rewrite_shared(Tokens& tokens, Index marker, bool is_local, std::set<std::s
       }
     }
     const std::string kept = is_local ? fmt::format("kj_static_{}", at) : std::string(name);
-    tokens.insert_after(end,
-                        fmt::format(" static {0}& {1} = *static_cast<{0}*>(::kj::emulator::{2});"
-                                    " [[maybe_unused]] const bool kj_declared_{3} ="
-                                    " ::kj::emulator::declare_shared(&{1});",
-                                    type, kept, address, at));
-    if (is_local) {
-      tokens.insert_after(end,
-                          fmt::format(" [[maybe_unused]] {}& {} = kj_static_{};", type, name, at));
-    }
+    tokens.insert_after(
+        end, fmt::format(" static {0}& {1} = *static_cast<{0}*>(::kj::emulator::{2});", type, kept,
+                         address));
+    const std::string declared = fmt::format("::kj::emulator::declare_shared(&{})", kept);
+    tokens.insert_after(
+        end, is_local ? fmt::format(" [[maybe_unused]] {0}& {1} = *static_cast<{0}*>({2});", type,
+                                    name, declared)
+                      : fmt::format(" [[maybe_unused]] const bool kj_declared_{} ="
+                                    " {} == &::kj::emulator::is_fixed<decltype({})>;",
+                                    at, declared, kept));
   }
 }
 
@@ -178,7 +197,7 @@ void rewrite_kernel(Tokens& tokens, Index marker, const std::vector<Space>& spac
   tokens.insert_after(
       open, fmt::format(
                 " static ::kj::emulator::Kernel kj_kernel{{__func__,"
-                " ::kj::emulator::launch_bound{}}};"
+                " ::kj::emulator::launch_bound{}, &::kj::emulator::has_fixed_shared}};"
                 " if (::kj::emulator::only_described(kj_kernel)) return;"
                 " ::kj::emulator::launch(kj_kernel, [={}]() mutable -> void {{",
                 bounds == open ? "()" : tokens.spelling(bounds + 1, tokens.partner(bounds + 1) + 1),

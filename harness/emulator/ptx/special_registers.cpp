@@ -6,7 +6,7 @@ namespace kj::emulator::interpreter {
 namespace {
 
 /// Rises at each reading, so that a timed wait ends, and ends alike in every run.
-uint64_t tick() {
+uint64_t read_clock() {
   static constinit thread_local uint64_t now = 0;
   return now += 1000;
 }
@@ -41,9 +41,9 @@ constexpr Special specials[] = {
     KJ_SPECIAL("%reserved_smem_offset_1", shared_offset(reserved_shared())),
     KJ_SPECIAL("%envreg1", workspace() >> 32),
     KJ_SPECIAL("%envreg2", low_bits(workspace(), 32)),
-    {"%clock", tick},
-    {"%clock64", tick},
-    {"%globaltimer", tick},
+    {"%clock", read_clock},
+    {"%clock64", read_clock},
+    {"%globaltimer", read_clock},
 };
 
 }  // namespace

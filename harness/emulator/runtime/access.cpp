@@ -63,6 +63,7 @@ void check_strong(Range touched, Access access, const void* caller) {
   }
   const bool is_global = !is_in_shared_space(touched.begin);
   if (access != Access::strong_write) poll(1, is_global);
+  if (is_global) wait_for_earlier_blocks();
   check_in_kernel({touched, access, caller});
   if (is_global && is_write(access) && finds_races()) release_block();
   if (access == Access::strong_write) return;
@@ -114,7 +115,6 @@ void before(const volatile void* address, const void* caller) {
   if (is_in_shared_space(touched.begin)) {
     const SharedVariable& variable = shared_variable_near(touched.begin);
     if (touched.begin < variable.range.begin || touched.end > variable.range.end ||
-
         !record_at_once<Space::shared, bytes, access>(shared_history(touched.begin), at, caller))
         [[unlikely]] {
       return in_full();

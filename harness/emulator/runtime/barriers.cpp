@@ -27,7 +27,7 @@ unsigned expected_at(const Barrier& barrier) {
     block->barrier_site.line = 0;
   }
   barrier.outcome = {barrier.votes, static_cast<int>(barrier.arrived)};
-  ++time_now;
+  tick();
   if (barrier.threads == 0) synchronize_block();
   barrier.arrived = barrier.votes = 0;
   sanitizer::acquire(&barrier);
@@ -70,7 +70,7 @@ Votes named_barrier(unsigned id, unsigned threads, bool vote, bool waits) {
   }
   Barrier& barrier = block->barriers[id];
   barrier.threads = threads >= block->size() ? 0 : threads;
-  if (barrier.threads != 0) self.fenced_at = ++time_now;
+  if (barrier.threads != 0) self.fenced_at = tick();
   if (waits) barrier.waiting[self.number / 32] |= self.lane_bit();
   arrive(barrier, vote, __builtin_return_address(0));
   if (waits) wait();
@@ -86,7 +86,7 @@ void returns_past(int line, Site site) {
 }
 
 void block_fence() {
-  calling_thread().fenced_at = ++time_now;
+  calling_thread().fenced_at = tick();
   sanitizer::acquire(&fenced_work);
   sanitizer::release(&fenced_work);
 }

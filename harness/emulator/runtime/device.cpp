@@ -65,6 +65,8 @@ ErrorText text_of(cudaError_t error) {
 
 int current_device() { return current; }
 
+void set_current_device(int device) { current = device; }
+
 bool can_reach(int device, int owner) { return device == owner || peers[device][owner]; }
 
 std::size_t device_memory_bytes() {

@@ -16,6 +16,7 @@ inline constexpr std::size_t default_shared_bytes = 48 << 10;
 inline constexpr std::size_t max_shared_bytes = 163 << 10;
 
 int current_device();
+void set_current_device(int device);
 bool can_reach(int device, int owner);
 /// Half of the host's memory.
 std::size_t device_memory_bytes();

@@ -44,6 +44,7 @@ void report(Outcome outcome, Cause cause, const std::string& what, const void* c
 }
 
 void report_fatal(Cause cause, cudaError_t error, const std::string& what, const void* caller) {
+  wait_for_earlier_blocks();
   sticky_error = error;
   if (cause == Cause::unsupported_feature) {
     report(Outcome::not_emulated, cause, what + " can't be emulated; it needs a real GPU");

@@ -8,20 +8,14 @@ namespace context = boost::context::detail;
 constexpr std::size_t guard_bytes = 64 << 10;
 // CUDA allows a thread 512 KiB of local memory. Untouched pages cost nothing.
 constexpr std::size_t stack_bytes = 640 << 10;
-// Linux limits a process's mappings, and a guard makes two. Only blocks that wait for each other
-// need more stacks than this.
-constexpr std::size_t guarded_stacks = 4096;
-
-void (*entry_of_all)() = nullptr;
 
 }  // namespace
 
-Fiber::Fiber(void (*entry)()) : memory_(guard_bytes + stack_bytes) {
-  static std::size_t count = 0;
-  entry_of_all = entry;
+Fiber::Fiber(void (*entry)(), std::size_t number, bool is_guarded)
+    : entry_(entry), memory_(guard_bytes + stack_bytes) {
   // Stacks end at different offsets in a page, so that their tops don't share cache sets.
-  stack_ = {memory_.range().begin + guard_bytes, memory_.range().end - count % 64 * 448};
-  open_pages(count++ < guarded_stacks ? stack_ : memory_.range());
+  stack_ = {memory_.range().begin + guard_bytes, memory_.range().end - number % 64 * 448};
+  open_pages(is_guarded ? stack_ : memory_.range());
   restart();
 }
 
@@ -32,12 +26,12 @@ void Fiber::restart() {
     tsan_fiber_ = __tsan_create_fiber(0);
   }
   context_ = context::make_fcontext(stack_.end, stack_.size(), [](context::transfer_t from) {
-    from = context::jump_fcontext(from.fctx, nullptr);
-    arrive(from, nullptr);
-    entry_of_all();
+    const auto entry = static_cast<const Fiber*>(from.data)->entry_;
+    arrive(context::jump_fcontext(from.fctx, nullptr), nullptr);
+    entry();
   });
   // Only a context that has been entered once can have a function run on top of it.
-  context_ = context::jump_fcontext(context_, nullptr).fctx;
+  context_ = context::jump_fcontext(context_, this).fctx;
 }
 
 void Fiber::arrive(context::transfer_t from, void* fake_stack) {

@@ -14,8 +14,8 @@ class Fiber {
  public:
   /// Stands for the stack of the host thread that launched the kernel.
   Fiber() = default;
-  /// The first switch to it calls `entry`, which must never return.
-  explicit Fiber(void (*entry)());
+  /// The first switch to it calls `entry`, which must never return. Each stack has a `number`.
+  Fiber(void (*entry)(), std::size_t number, bool is_guarded);
 
   /// From this fiber. Returns when another switches back.
   void switch_to(Fiber& next) {
@@ -44,6 +44,7 @@ class Fiber {
   static void arrive(boost::context::detail::transfer_t from, void* fake_stack);
 
   void* context_ = nullptr;
+  void (*entry_)() = nullptr;
   Range stack_;
   void* tsan_fiber_ = nullptr;
   Reservation memory_;

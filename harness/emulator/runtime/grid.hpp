@@ -1,4 +1,4 @@
-// Runs a grid. A block runs until it ends or waits for another; only then does the next get a turn.
+// Runs a grid. A block keeps its runner until it ends or waits for another.
 #pragma once
 
 #include "emulator/runtime/scheduler.hpp"

@@ -135,7 +135,8 @@ void launch(Kernel& kernel, void (*thread)(const void*), const void* arguments, 
                   asked.shape,
                   asked.shared_bytes,
                   raised ? max_shared_bytes : default_shared_bytes,
-                  nullptr};
+                  nullptr,
+                  current_device()};
     std::optional<GridWorkspace> workspace;
     if (asked.is_cooperative) workspace.emplace(launch);
     const WorkScope scope(stream_number(asked.stream), fmt::format("kernel {}", kernel.name), true);

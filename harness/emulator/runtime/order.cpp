@@ -29,7 +29,7 @@ const WorkScope* current_scope = nullptr;
 
 // A stream that is gone was waited for by the host, and so by all later work.
 Time seen_by(const Clock& clock, int stream) {
-  if (!all_streams.contains(stream)) return time_now;
+  if (!all_streams.contains(stream)) return host_time;
   const auto found = clock.find(stream);
   return found == clock.end() ? 0 : found->second;
 }
@@ -111,7 +111,7 @@ void make_host_wait_for_device(int device) {
 }
 
 WorkScope::WorkScope(int stream, std::string name, bool is_kernel)
-    : work_{stream, ++time_now, std::move(name), Origin::here(is_kernel)},
+    : work_{stream, ++host_time, std::move(name), Origin::here(is_kernel)},
       is_kernel_(is_kernel),
       outer_(current_scope) {
   catch_up(stream).seen[stream] = work_.began_at;
@@ -120,7 +120,7 @@ WorkScope::WorkScope(int stream, std::string name, bool is_kernel)
 
 WorkScope::~WorkScope() {
   current_scope = outer_;
-  if (is_kernel_) all_streams.at(work_.stream).kernels.push_back({std::move(work_), time_now});
+  if (is_kernel_) all_streams.at(work_.stream).kernels.push_back({std::move(work_), host_time});
 }
 
 const Work* current_work() { return current_scope == nullptr ? nullptr : &current_scope->work(); }
@@ -143,7 +143,7 @@ const Work* unordered_kernel_at(Time time) {
 }
 
 Time unordered_since() {
-  Time since = time_now;
+  Time since = host_time;
   for (const auto& [number, stream] : all_streams) {
     const auto first = first_unordered(number, stream);
     if (first != stream.kernels.end()) since = std::min(since, first->work.began_at);

@@ -7,6 +7,8 @@
 
 #include <string_view>
 
+#include "emulator/runtime/runners.hpp"
+
 #include KJ_BACKTRACE_HEADER
 
 namespace kj::emulator {
@@ -60,6 +62,7 @@ int visit_frame(void* data, std::uintptr_t pc, const char* file, int line,
 
 // libbacktrace reads the libraries once, and can't free a state: renew it only for new ones.
 backtrace_state* debug_information() {
+  wait_for_earlier_blocks();
   static backtrace_state* state = nullptr;
   static unsigned long long libraries_read = 0;
   if (const unsigned long long loaded = libraries_loaded(); loaded != libraries_read) {

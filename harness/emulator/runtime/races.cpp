@@ -17,8 +17,8 @@
 namespace kj::emulator {
 
 std::array<const void*, Touch::site_count> touch_sites;
-Horizon horizon;
-bool has_doubtful_write = false;
+constinit thread_local Horizon horizon;
+constinit thread_local bool has_doubtful_write = false;
 
 namespace {
 
@@ -27,7 +27,9 @@ struct Turn {
   std::uint64_t block;
 };
 
-std::vector<Turn> turns;  // Of this launch.
+// Of this launch.
+Time launched_at = 0, earlier_work = 0;
+PerRunner<std::vector<Turn>> turns;
 // By block: its last fence that a strong write has followed.
 std::unordered_map<std::uint64_t, Time> released_at;
 unsigned sites_used = 0;
@@ -41,13 +43,15 @@ struct Race {
   Rival rival;
 };
 
-struct {
+struct DoubtfulWrite {
   Race race;
   std::array<std::byte, 64> before;
-} doubtful;
+};
+PerRunner<DoubtfulWrite> doubtful;
 
 std::uint64_t block_at(Time time) {
-  return std::ranges::upper_bound(turns, time, {}, &Turn::began_at)[-1].block;
+  const RunnerLock lock;
+  return std::ranges::upper_bound(turns[runner_at(time)], time, {}, &Turn::began_at)[-1].block;
 }
 
 bool is_ordered_in_block(Touch earlier) {
@@ -66,6 +70,7 @@ bool is_ordered_in_block(Touch earlier) {
 
 // Any fence and strong write in the one block, and any later strong read in the other, will do.
 bool is_ordered_between_blocks(Touch earlier) {
+  const RunnerLock lock;
   const std::uint64_t other = block_at(earlier.time());
   if (other == block->number) return true;
   const auto released = released_at.find(other);
@@ -92,7 +97,7 @@ bool can_race_in_global(Touch earlier, bool wrote, Access access, Rival rival) {
 
 [[noreturn]] void fail_race(const Race& race) {
   const auto [touched, access, caller] = race.attempt;
-  const bool in_shared = shared_space.holds(touched);
+  const bool in_shared = is_in_shared_space(touched.begin);
   const std::string deed =
       fmt::format("{} of {}", describe(access),
                   in_shared ? describe_shared(touched.begin) : describe_global(touched.begin));
@@ -125,19 +130,21 @@ void raise(const Race& race) {
   const bool is_store = is_write(race.attempt.access) && race.attempt.access != Access::atomic;
   if (!is_store) fail_race(race);
   if (has_doubtful_write) return;
+  // The other block may have announced its write and not made it yet.
+  if (race.rival == Rival::block) wait_until_alone();
   has_doubtful_write = true;
-  doubtful.race = race;
-  std::memcpy(doubtful.before.data(), touched.begin,
-              std::min(touched.size(), doubtful.before.size()));
+  doubtful->race = race;
+  std::memcpy(doubtful->before.data(), touched.begin,
+              std::min(touched.size(), doubtful->before.size()));
 }
 
 template <Space space>
 void check_pair(Touch earlier, bool wrote, const Attempt& attempt) {
   const Time time = earlier.time();
   if (time == Touch::in_flight) fail_race({attempt, earlier, wrote, Rival::thread});
-  const Rival rival = time >= horizon.turn        ? Rival::thread
-                      : time >= turns[0].began_at ? Rival::block
-                                                  : Rival::kernel;
+  const Rival rival = is_of_this_turn(time) ? Rival::thread
+                      : time > launched_at  ? Rival::block
+                                            : Rival::kernel;
   if (space == Space::shared ? !can_race_in_shared(earlier, wrote, attempt.access)
                              : !can_race_in_global(earlier, wrote, attempt.access, rival)) {
     return;
@@ -146,6 +153,14 @@ void check_pair(Touch earlier, bool wrote, const Attempt& attempt) {
                           : rival == Rival::block ? is_ordered_between_blocks(earlier)
                                                   : unordered_kernel_at(time) == nullptr;
   if (!is_ordered) raise({attempt, earlier, wrote, rival});
+}
+
+unsigned find_site(const void* caller) {
+  unsigned site = usual_site(caller);
+  while (touch_sites[site] != caller && touch_sites[site] != nullptr) {
+    site = (site + 1) % Touch::site_count;
+  }
+  return site;
 }
 
 }  // namespace
@@ -157,10 +172,9 @@ const char* describe(Access access) {
 
 // When the table is full, a site stands for no line.
 unsigned add_site(const void* caller) {
-  unsigned site = usual_site(caller);
-  while (touch_sites[site] != caller && touch_sites[site] != nullptr) {
-    site = (site + 1) % Touch::site_count;
-  }
+  if (const unsigned known = find_site(caller); touch_sites[known] == caller) return known;
+  const RunnerLock lock;
+  const unsigned site = find_site(caller);
   if (touch_sites[site] == nullptr && sites_used < Touch::site_count / 4 * 3) {
     touch_sites[site] = caller;
     ++sites_used;
@@ -169,11 +183,12 @@ unsigned add_site(const void* caller) {
 }
 
 void start_kernel_races(Time unordered_since) {
-  if (time_now > Touch::in_flight / 2) report_not_emulated("a program that runs this long");
-  horizon.earlier_work = unordered_since;
-  turns.clear();
+  if (host_time > Touch::in_flight / 4 * 3) report_not_emulated("a program that runs this long");
+  launched_at = host_time;
+  earlier_work = unordered_since;
+  for (unsigned number = 0; number < max_runners; ++number) turns[number].clear();
   released_at = {};
-  if (sites_used > Touch::site_count / 2 && unordered_since == time_now) {
+  if (sites_used > Touch::site_count / 2 && unordered_since == host_time) {
     touch_sites = {};
     sites_used = 0;
   }
@@ -181,14 +196,16 @@ void start_kernel_races(Time unordered_since) {
 
 // What a block did in its earlier turns is taken as ordered.
 void start_turn() {
-  horizon.turn = horizon.barrier = ++time_now;
-  if (finds_races()) turns.push_back({time_now, block->number});
+  horizon = {earlier_work, time_now, time_now};
+  if (finds_races()) turns->push_back({time_now, block->number});
 }
 
 void synchronize_block() { horizon.barrier = time_now; }
 
 void release_block() {
-  if (block->fenced_at > block->started_at) released_at[block->number] = block->fenced_at;
+  if (block->fenced_at <= block->started_at) return;
+  const RunnerLock lock;
+  released_at[block->number] = block->fenced_at;
 }
 
 // Of the reads that are still unordered the oldest is kept: whoever writes next ran after it.
@@ -223,9 +240,9 @@ template void record<Space::global>(History*, const Attempt&);
 
 void judge_doubtful_write() {
   has_doubtful_write = false;
-  const Range touched = doubtful.race.attempt.touched;
-  const std::size_t bytes = std::min(touched.size(), doubtful.before.size());
-  if (std::memcmp(doubtful.before.data(), touched.begin, bytes) != 0) fail_race(doubtful.race);
+  const Range touched = doubtful->race.attempt.touched;
+  const std::size_t bytes = std::min(touched.size(), doubtful->before.size());
+  if (std::memcmp(doubtful->before.data(), touched.begin, bytes) != 0) fail_race(doubtful->race);
 }
 
 }  // namespace kj::emulator

@@ -1,5 +1,6 @@
 // Finds two accesses to one byte, one of them a write, that nothing orders. Each word of shared and
-// global memory remembers its last write and one read.
+// global memory remembers its last write and one read. Runners update these with no lock, so two
+// accesses within nanoseconds of each other may both see the earlier history.
 #pragma once
 
 #include <algorithm>
@@ -49,13 +50,14 @@ struct Horizon {
   Time turn = 0;          ///< When this block last got its turn,
   Time barrier = 0;       ///< and what it did from then until this.
 };
-extern Horizon horizon;
+extern constinit thread_local Horizon horizon;
 
 /// False under a sanitizer, which has checks of its own.
 inline bool finds_races() { return !sanitizer::has_any(); }
 
 /// `unordered_since` is when the oldest kernel began that this one has not waited for.
 void start_kernel_races(Time unordered_since);
+/// Under a RunnerLock, after begin_turn.
 void start_turn();
 /// All threads of the block have met.
 void synchronize_block();
@@ -70,7 +72,7 @@ struct Attempt {
 };
 
 /// A write that changes nothing harms no one, but its value is known only once it has been made.
-extern bool has_doubtful_write;
+extern constinit thread_local bool has_doubtful_write;
 void judge_doubtful_write();
 inline void settle_doubtful_write() {
   if (has_doubtful_write) [[unlikely]] {
@@ -92,19 +94,23 @@ inline Touch make_touch(Time time, unsigned bytes, Access access, unsigned site)
           static_cast<unsigned>(is_strong(access)) << Touch::strong_shift | bytes};
 }
 
+/// Whether the running block made the touch in this turn.
+inline bool is_of_this_turn(Time time) {
+  return time >= horizon.turn && time <= time_now && runner_at(time) == runner;
+}
+
 template <Space space>
 [[gnu::always_inline]] inline bool is_plainly_ordered(Touch touch) {
   const Time time = touch.time();
   if (time < (space == Space::shared ? horizon.barrier : horizon.earlier_work)) [[likely]] {
     return true;
   }
-  return time >= horizon.turn && time <= time_now &&
-         (time < horizon.barrier || touch.thread() == running->number);
+  return is_of_this_turn(time) && (time < horizon.barrier || touch.thread() == running->number);
 }
 
 /// Whether the running thread's read stands for this one too, against whoever writes next.
 inline bool supersedes(Touch read) {
-  return read.time() < running->warp_synchronized_at && read.time() >= horizon.turn &&
+  return read.time() < running->warp_synchronized_at && is_of_this_turn(read.time()) &&
          read.thread() / 32 == running->number / 32;
 }
 

@@ -11,26 +11,29 @@
 #include "emulator/runtime/synchronize.hpp"
 #include "emulator/runtime/traces.hpp"
 
-uint3 threadIdx, blockIdx;
-dim3 blockDim, gridDim;
-const int warpSize = 32;
+constinit thread_local uint3 threadIdx, blockIdx;
+constinit thread_local dim3 blockDim, gridDim;
+constinit thread_local const int warpSize = 32;
 
 namespace kj::emulator {
 
-Time time_now = 0;
-Block* block = nullptr;
+constinit thread_local Block* block = nullptr;
 constinit thread_local Thread* running = nullptr;
 
 namespace {
 
-// Never destroyed: a hook may call exit() on one of the stacks.
-Fiber& host = *new Fiber;
-std::vector<Fiber*>& idle_fibers = *new std::vector<Fiber*>;
+struct Stacks {
+  Fiber host;
+  std::vector<Fiber*> idle;
+  std::size_t count = 0;
+};
+// Never destroyed: a hook may call exit() on one of them.
+PerRunner<Stacks>& stacks = *new PerRunner<Stacks>;
 
-Warp* warp = nullptr;
-Thread* lanes = nullptr;  // Of `warp`.
-bool deadlocked = false;
-bool abandoned = false;
+constinit thread_local Warp* warp = nullptr;
+constinit thread_local Thread* lanes = nullptr;  // Of `warp`.
+constinit thread_local bool deadlocked = false;
+constinit thread_local bool abandoned = false;
 char block_started, thread_finished;  // Tokens for TSan.
 
 unsigned take_next(unsigned& bits) {
@@ -69,18 +72,22 @@ inline void enter(Thread* thread) {
 [[noreturn]] void fiber_main();
 
 [[gnu::noinline]] void give_fiber(Thread& thread) {
-  if (idle_fibers.empty()) {
-    thread.fiber = new Fiber(fiber_main);
+  if (stacks->idle.empty()) {
+    // Linux limits a process's mappings, and a guard makes two. Only blocks that wait for each
+    // other need more stacks than this.
+    const std::size_t guarded = (runner == 0 ? 4 : 1) * std::size_t{max_block_threads};
+    const std::size_t number = stacks->count++;
+    thread.fiber = new Fiber(fiber_main, number, number < guarded);
   } else {
-    thread.fiber = idle_fibers.back();
-    idle_fibers.pop_back();
+    thread.fiber = stacks->idle.back();
+    stacks->idle.pop_back();
   }
 }
 
 inline void switch_to(Fiber& from, Thread* next) {
   if (next != nullptr && next->fiber == nullptr) give_fiber(*next);
   enter(next);
-  Fiber& to = next != nullptr ? *next->fiber : host;
+  Fiber& to = next != nullptr ? *next->fiber : stacks->host;
   if (&to != &from) from.switch_to(to);
 }
 
@@ -96,25 +103,24 @@ inline void switch_to(Fiber& from, Thread* next) {
     next->fiber = fiber;
     enter(next);
   } else {
-    idle_fibers.push_back(fiber);
+    stacks->idle.push_back(fiber);
     switch_to(*fiber, next);
   }
 }
 
-[[noreturn, gnu::noinline]] void run_threads() {
-  for (;;) {
-    Thread& self = *running;
-    self.at_end = false;
-    self.polls = 0;
-    sanitizer::acquire(&block_started);
-    block->launch->thread(block->launch->arguments.begin);
-    finish_thread(self);
-  }
+// An idle fiber may next be run by another host thread, so the loop keeps no thread-local address.
+[[gnu::noinline]] void run_one_thread() {
+  Thread& self = *running;
+  self.at_end = false;
+  self.polls = 0;
+  sanitizer::acquire(&block_started);
+  block->launch->thread(block->launch->arguments.begin);
+  finish_thread(self);
 }
 
 void fiber_main() {
   if (__builtin_setjmp(running->fiber->bottom.data()) != 0) finish_thread(*running);
-  run_threads();
+  for (;;) run_one_thread();
 }
 
 // A thread that waits for its warp holds up the block's barrier too, so it is the one to blame.
@@ -144,7 +150,7 @@ void exit_thread() {
 }
 
 void start_block() {
-  block->started_at = ++time_now;
+  block->started_at = tick();
   block->expected = block->unfinished = block->size();
   block->barrier_site.line = block->last_return.line = 0;
   // Every other block starts from its last thread, so that no order can be relied on.
@@ -160,7 +166,7 @@ void start_block() {
   // TSan tells threads apart by their fibers, and orders a new one after the one that made it.
   if (sanitizer::has_any()) {
     for (Thread& thread : block->threads) give_fiber(thread);
-    idle_fibers.reserve(idle_fibers.size() + block->size());
+    stacks->idle.reserve(stacks->idle.size() + block->size());
   }
   sanitizer::release(&block_started);
 }
@@ -171,7 +177,7 @@ Stop run_block() {
   warp = block->warps.data();
   for (int rounds = 0; rounds < patience;) {
     block->polled_global_memory = false;
-    switch_to(host, next_thread());
+    switch_to(stacks->host, next_thread());
     if (abandoned) break;
     if (block->unfinished == 0) {
       complete_copies(*block);
@@ -181,7 +187,7 @@ Stop run_block() {
     wake_yielded_lanes();
     if (block->woken_warps == 0) {
       deadlocked = true;
-      switch_to(host, &stuck_thread());
+      switch_to(stacks->host, &stuck_thread());
       break;
     }
     rounds += static_cast<int>(block->polled_global_memory);
@@ -194,7 +200,7 @@ void drop_threads(Block& dropped) {
   for (Thread& thread : dropped.threads) {
     if (thread.fiber == nullptr) continue;
     thread.fiber->restart();
-    idle_fibers.push_back(std::exchange(thread.fiber, nullptr));
+    stacks->idle.push_back(std::exchange(thread.fiber, nullptr));
   }
 }
 
@@ -227,8 +233,9 @@ void yield() {
 
 void abandon_kernel() {
   abandoned = true;
+  RunnerLock::let_go();
   forget_doubtful_write();
-  forget_traces();
+  if (is_counting) forget_traces();
   for (;;) switch_to(*running->fiber, nullptr);
 }
 

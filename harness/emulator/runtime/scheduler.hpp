@@ -12,13 +12,14 @@
 
 #include "emulator/prelude/emulated/bridge.hpp"
 #include "emulator/runtime/fiber.hpp"
+#include "emulator/runtime/runners.hpp"
 
 // To a kernel these are constants, which they are on its own thread.
 #pragma GCC visibility push(default)
 extern "C" {
-extern uint3 threadIdx, blockIdx;
-extern dim3 blockDim, gridDim;
-extern const int warpSize;
+extern constinit thread_local uint3 threadIdx, blockIdx;
+extern constinit thread_local dim3 blockDim, gridDim;
+extern constinit thread_local const int warpSize;
 }
 #pragma GCC visibility pop
 
@@ -28,10 +29,6 @@ namespace kj::emulator {
 inline constexpr unsigned max_block_threads = 1024;
 inline constexpr unsigned max_block_warps = max_block_threads / 32;
 
-/// Ticks at the start of each launch and block, and at each synchronisation.
-using Time = std::uint64_t;
-extern Time time_now;
-
 struct Launch {
   const Kernel& kernel;
   void (*thread)(const void*);
@@ -40,6 +37,7 @@ struct Launch {
   std::size_t dynamic_shared_bytes;
   std::size_t shared_limit;  ///< On static and dynamic shared memory together.
   void* grid_workspace;
+  int device;
 };
 
 /// An asynchronous copy that has not been waited for.
@@ -138,9 +136,9 @@ struct Block {
 };
 
 /// Null between launches.
-extern Block* block;
+extern constinit thread_local Block* block;
 /// Null in host code.
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local Thread* running;
+extern constinit thread_local Thread* running;
 
 enum class Stop { finished, waits_for_other_blocks, abandoned };
 

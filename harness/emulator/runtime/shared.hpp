@@ -1,4 +1,5 @@
-// Shared memory. Each variable exists once, far from any other, and holds the running block's data.
+// Shared memory. Each runner has a copy of each variable, far from any other, which holds its
+// running block's data. A variable is known by its address in the first runner's space.
 #pragma once
 
 #include "emulator/runtime/races.hpp"
@@ -15,26 +16,28 @@ struct SharedVariable {
 inline constexpr std::size_t shared_slot_bytes = 512 << 10;
 inline constexpr std::size_t shared_slot_count = 4096;
 
-/// All the address space that shared variables are in: a slot for each.
-extern const Range shared_space;
-extern std::array<SharedVariable, shared_slot_count> shared_variables;
+inline constexpr std::size_t shared_space_bytes = shared_slot_bytes * shared_slot_count;
+
+/// Where this runner's variables are: a slot for each.
+extern constinit thread_local std::byte* shared_space;
+extern PerRunner<std::array<SharedVariable, shared_slot_count>> shared_variables;
+
+/// When a runner comes to a launch.
+void enter_shared_space();
 
 inline bool is_in_shared_space(const std::byte* address) {
-  return static_cast<std::size_t>(address - shared_space.begin) <
-         shared_slot_bytes * shared_slot_count;
+  return static_cast<std::size_t>(address - shared_space) < shared_space_bytes;
 }
 
 inline SharedVariable& shared_variable_near(const std::byte* address) {
-  return shared_variables[static_cast<std::size_t>(address - shared_space.begin) /
-                          shared_slot_bytes];
+  return (*shared_variables)[static_cast<std::size_t>(address - shared_space) / shared_slot_bytes];
 }
 
 [[noreturn]] void fail_shared_bounds(Range touched, const char* what);
 
 /// A slot holds its variable's history too, four times as far from its start.
 inline History* shared_history(const std::byte* address) {
-  const std::size_t in_slot =
-      static_cast<std::size_t>(address - shared_space.begin) % shared_slot_bytes;
+  const std::size_t in_slot = static_cast<std::size_t>(address - shared_space) % shared_slot_bytes;
   return reinterpret_cast<History*>(const_cast<std::byte*>(address) - in_slot) + in_slot / 4;
 }
 
@@ -47,7 +50,7 @@ void start_shared_memory();
 /// The data of a block that makes way for another.
 using SavedShared = std::vector<std::pair<SharedVariable*, std::vector<std::byte>>>;
 SavedShared save_shared_memory();
-void restore_shared_memory(const SavedShared& saved);
+void restore_shared_memory(const SavedShared& saved, Time block_started_at);
 
 }  // namespace kj::emulator
 #pragma GCC visibility pop

@@ -22,7 +22,7 @@ unsigned partners(const Thread& thread) {
 
 void finish_collective(Warp& warp, const Thread& first, unsigned lanes) {
   std::array<void*, 32> operands{};
-  ++time_now;
+  tick();
   void* scheduling = sanitizer::become(first.fiber->tsan_fiber());
   sanitizer::acquire(&warp);
   for_bits(lanes, [&](unsigned lane) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "emulator/runtime/device.hpp"
 #include "emulator/runtime/fault.hpp"
@@ -15,14 +16,20 @@
 
 namespace kj::emulator {
 
-std::array<Window, 1024> window_cache;
+constinit PerRunner<std::array<Window, 1024>> window_cache;
 
 namespace {
 
 std::vector<Window> statics;  // What is neither an allocation nor a device variable.
 // Device variables and other static data lie side by side, and would fight for a granule's place.
-std::array<Window, 4> recent_statics;
-unsigned next_recent = 0;
+struct Recent {
+  std::array<Window, 4> statics;
+  unsigned next = 0;
+  const std::byte* faulted = nullptr;
+
+  Window& add(const Window& window) { return statics[next++ % statics.size()] = window; }
+};
+PerRunner<Recent> recent;
 std::vector<Allocation*> opened;
 
 // The kernel's own library holds its constants and __device__ variables, but host variables too,
@@ -70,7 +77,7 @@ Range granule_of(const std::byte* address) {
                    granule_bytes);
 }
 
-// False if they were open.
+// False if it has none to open.
 bool open_granules(Allocation& allocation, Range wanted) {
   if (allocation.type != cudaMemoryTypeDevice || sanitizer::has_any()) return false;
   const Range pages = allocation.range.whole_pages();
@@ -80,17 +87,16 @@ bool open_granules(Allocation& allocation, Range wanted) {
     allocation.open_span = granule_of(wanted.begin).common(pages);
     opened.push_back(&allocation);
   }
-  bool any_was_closed = false;
   for (std::byte* at = granule_of(wanted.begin).begin; at < wanted.end; at += granule_bytes) {
     auto is_open = allocation.open_granules[(at - first) / granule_bytes];
     if (is_open) continue;
-    is_open = any_was_closed = true;
+    is_open = true;
     const Range part = granule_of(at).common(pages);
     open_pages(part);
     allocation.open_span = {std::min(allocation.open_span.begin, part.begin),
                             std::max(allocation.open_span.end, part.end)};
   }
-  return any_was_closed;
+  return true;
 }
 
 History* history_at(const std::byte* address, Usage& usage, Range whole) {
@@ -123,7 +129,7 @@ Window window_in(Symbol& symbol, Range touched, Access access) {
     symbol.usage.check_against_copies(touched, access);
     return window;
   }
-  return recent_statics[next_recent++ % recent_statics.size()] = window;
+  return recent->add(window);
 }
 
 // `window`, up to the device variables on either side of `address`.
@@ -138,10 +144,23 @@ Window between_symbols(Window window, const std::byte* address) {
   return window;
 }
 
+// They lie side by side, and as one window do not fight for a granule's place.
+Range built_in_variables() {
+  const std::array each{Range::of(&threadIdx, sizeof threadIdx),
+                        Range::of(&blockIdx, sizeof blockIdx),
+                        Range::of(&blockDim, sizeof blockDim), Range::of(&gridDim, sizeof gridDim),
+                        Range::of(&warpSize, sizeof warpSize)};
+  return {std::ranges::min(each, {}, &Range::begin).begin,
+          std::ranges::max(each, {}, &Range::end).end};
+}
+
 Window search_windows(Range touched, Access access) {
-  for (const Window& window : recent_statics) {
+  for (const Window& window : recent->statics) {
     if (window.range.holds(touched)) return cached_window(touched.begin) = window;
   }
+  if (const Range own = built_in_variables(); own.holds(touched))
+    return cached_window(touched.begin) = {own};
+  const RunnerLock lock;
   if (Allocation* allocation = allocation_near(touched.begin)) {
     if (allocation->is_reachable() && allocation->usable.holds(touched)) {
       return window_in(*allocation, touched, access);
@@ -152,7 +171,7 @@ Window search_windows(Range touched, Access access) {
     for (const Window& window : statics) {
       if (!window.range.holds(touched)) continue;
       const Window part = between_symbols(window, touched.begin);
-      cached_window(touched.begin) = recent_statics[next_recent++ % recent_statics.size()] = part;
+      cached_window(touched.begin) = recent->add(part);
       return window;
     }
   }
@@ -170,7 +189,16 @@ Window find_window(Range touched, Access access) {
   return window;
 }
 
+void forget_windows() {
+  window_cache->fill({});
+  *recent = {};
+}
+
+// Another runner may have opened the page since, so it takes a second fault to show that it was
+// open.
 bool open_on_demand(const std::byte* address) {
+  if (std::exchange(recent->faulted, address) == address) return false;
+  const RunnerLock lock;
   const Range byte = Range::of(address, 1);
   Allocation* allocation = allocation_near(address);
   return allocation != nullptr && allocation->is_reachable() && allocation->usable.holds(byte) &&
@@ -179,14 +207,7 @@ bool open_on_demand(const std::byte* address) {
 
 // A sanitizer announces no access, so it gets all memory opened at once.
 KernelMemory::KernelMemory(const Launch& launch) {
-  window_cache.fill({});
-  recent_statics = {};
-  statics = {{launch.arguments},
-             {Range::of(&threadIdx, sizeof threadIdx)},
-             {Range::of(&blockIdx, sizeof blockIdx)},
-             {Range::of(&blockDim, sizeof blockDim)},
-             {Range::of(&gridDim, sizeof gridDim)},
-             {Range::of(&warpSize, sizeof warpSize)}};
+  statics = {{launch.arguments}};
   dl_iterate_phdr(add_library_if_kernels, const_cast<Launch*>(&launch));
   for (auto& [begin, symbol] : symbols()) symbol.load(current_device());
   if (!sanitizer::has_any()) return;
@@ -210,7 +231,7 @@ KernelMemory::~KernelMemory() {
 }
 
 void fail_access(Range touched, const char* what) {
-  if (shared_space.holds(touched)) fail_shared_bounds(touched, what);
+  if (is_in_shared_space(touched.begin)) fail_shared_bounds(touched, what);
   const Allocation* allocation = allocation_near(touched.begin);
   if (allocation != nullptr && !allocation->is_reachable()) {
     fail_kernel(Cause::peer_access, cudaErrorIllegalAddress,

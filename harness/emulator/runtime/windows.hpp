@@ -17,12 +17,15 @@ struct Window {
 
 /// A window lies within a granule, and a granule has one place in the cache.
 inline constexpr std::size_t granule_bytes = 256 << 10;
-extern std::array<Window, 1024> window_cache;
+extern PerRunner<std::array<Window, 1024>> window_cache;
 
 inline Window& cached_window(const std::byte* address) {
   const std::uint64_t granule = reinterpret_cast<std::uintptr_t>(address) / granule_bytes;
-  return window_cache[granule * 0x9e3779b97f4a7c15 >> 54];
+  return (*window_cache)[granule * 0x9e3779b97f4a7c15 >> 54];
 }
+
+/// When a runner comes to a launch.
+void forget_windows();
 
 /// A window that holds `touched`, for when the cache has none. Fails the kernel if there is none.
 Window find_window(Range touched, Access access);

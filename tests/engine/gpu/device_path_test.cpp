@@ -27,6 +27,17 @@ TEST_F(Emulated, AFailedLaunchIsACrashEvenIfTheAnswerIsRight) {
   EXPECT_CONTAINS(ran.first("cause"), "left a CUDA error unchecked");
 }
 
+TEST_F(Emulated, ALargeCaseGetsMoreTimeAndIsNeverSaidToHang) {
+  const auto verdict = [](const std::string& shape) {
+    return check_emulated(misconduct(), argmin_case(shape), {{"MISCONDUCT", "stall"}},
+                          {"--timeout", "0.5", "--no-shrink"})
+        .first("verdict");
+  };
+  EXPECT_EQ(verdict("[100]"), "timeout");
+  EXPECT_EQ(verdict("[5000000]"), "skipped");
+  EXPECT_EQ(verdict("[17000000]"), "unsupported") << "it was waited for";
+}
+
 // Copying 200 MB keeps the worker running for a tenth of a second.
 TEST_F(Emulated, ASolutionsThreadsDoNotRunWhileTensorsAreCopied) {
   const Ran held = misbehave("thread", "[50000000]");

@@ -107,6 +107,10 @@ void run(const kj::Call& call) {
   if (does("tell_alignment"))
     throw kj::Unsupported(
         std::to_string(reinterpret_cast<std::uintptr_t>(call.input(0).data) % 256));
+  if (does("stall")) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+    throw kj::Unsupported("it has stalled");
+  }
   if (does("lock")) hold_a_lock();
   if (call.raw().state != nullptr) {
     const Watcher& watcher = call.state<Watcher>();

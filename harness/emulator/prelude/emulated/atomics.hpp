@@ -1,6 +1,5 @@
-// Atomic functions, for the types that CUDA has them for. One CUDA thread runs at a time, so a
-// plain update is atomic; it is hidden from the race detectors, and its address is checked by a
-// call.
+// Atomic functions, for the types that CUDA has them for. After before_access no other thread can
+// make one until this one waits, so a plain update is atomic. It is hidden from the race detectors.
 #pragma once
 
 #include "bridge.hpp"

@@ -14,6 +14,7 @@ namespace kj::emulator {
 struct Kernel {
   const char* name;
   unsigned max_threads;
+  const bool* has_fixed_shared;       ///< That of its library (launch.hpp).
   int dynamic_shared_limit[16] = {};  ///< By device; 0 until cudaFuncSetAttribute sets it.
 };
 
@@ -48,8 +49,8 @@ void* allocate_shared(std::size_t bytes, const char* name);
 void* dynamic_shared();
 /// The 1 KiB that CUDA keeps in each block for its own libraries.
 void* reserved_shared();
-/// Called whenever a thread passes the variable's declaration.
-bool declare_shared(const volatile void* variable);
+/// Called whenever a thread passes the variable's declaration. Gives the running block's copy.
+void* declare_shared(const volatile void* variable);
 bool register_symbol(const volatile void* address, std::size_t bytes, bool per_device);
 
 bool is_shared(const volatile void* address);

@@ -3,6 +3,9 @@
 
 #include <cmath>
 
+// How the toolkit is to declare threadIdx and its kin.
+#define __STORAGE__ extern __attribute__((tls_model("initial-exec"))) __constinit thread_local const
+
 // nvcc's default is C++17, where <math.h> leaves the name `lerp` to the user.
 #define lerp fabs
 // NOLINTBEGIN(modernize-deprecated-headers): CUDA has these names in the global namespace.
@@ -94,7 +97,7 @@ inline void __barrier_sync_count(unsigned id, unsigned threads) {
 
 /// Counts its own calls, so that runs repeat and a loop that waits for it ends soon.
 [[gnu::noinline, gnu::no_sanitize("thread")]] inline long long clock64() {
-  static long long cycles = 0;
+  static thread_local long long cycles = 0;
   return cycles += 4096;
 }
 

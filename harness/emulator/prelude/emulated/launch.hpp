@@ -14,6 +14,12 @@ constexpr unsigned launch_bound(unsigned threads = 1024, unsigned = 0, unsigned 
   return threads;
 }
 
+/// Whether this library has a __shared__ variable whose name stands for one address, and not for
+/// the running block's copy. Its blocks then cannot run side by side.
+[[gnu::visibility("hidden")]] inline bool has_fixed_shared = false;
+template <class Variable>
+[[gnu::visibility("hidden")]] inline const bool is_fixed = has_fixed_shared = true;
+
 // Everything is inlined, as by nvcc. g++ does not instrument a struct that is loaded straight into
 // a call's argument, or stored straight from its result.
 template <class Body>

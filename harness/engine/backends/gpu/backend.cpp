@@ -24,6 +24,7 @@ constexpr double work_in_passing = 1 << 13;
 constexpr double work_when_named = 1 << 21;
 constexpr double work_in_full_suite = 1 << 26;
 constexpr double work_of_a_suite = 1 << 30;
+constexpr double work_of_a_suite_in_full = 0x1p36;
 constexpr double most_patience = 8;
 
 class GpuBinding final : public WorkerBinding {
@@ -121,7 +122,9 @@ class EmulatorBackend final : public GpuBackend {
     const bool is_owed = solution.is_named && as_suite(*task.problem) == nullptr &&
                          (task.kind == CaseKind::edge || task.kind == CaseKind::random);
     // It has been scaled as far as it goes, and PyTorch may do most of its work.
-    if (as_suite(*task.problem) != nullptr && task.work() <= work_of_a_suite) return std::nullopt;
+    if (as_suite(*task.problem) != nullptr &&
+        task.work() <= (suite == Suite::full ? work_of_a_suite_in_full : work_of_a_suite))
+      return std::nullopt;
     if (is_owed || !task.file.empty() || task.work() <= most) return std::nullopt;
     return Failure{
         Verdict::skipped,
