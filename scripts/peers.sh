@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154  # cache_dir comes from packages.sh
 
 peers_versions() {
-  "$1/bin/python" -c 'import numpy, torch, yaml; print("PyTorch", torch.__version__, "and NumPy", numpy.__version__)' 2>/dev/null
+  "$1/bin/python" -c 'import einops, numpy, torch, yaml; print("PyTorch", torch.__version__, "and NumPy", numpy.__version__)' 2>/dev/null
 }
 
 peers_by_conda() {
@@ -13,7 +13,7 @@ peers_by_conda() {
     say "installing PyTorch and NumPy from conda-forge with $tool (about 300 MB to download)"
     # Left to itself, the solver takes the newest Python, and whichever PyTorch that has.
     newest=$("$tool" search --json "${channel[@]}" pytorch-cpu | grep -Po '"version": *"\K[0-9.]+(?=")' | sort -V | tail -n 1)
-    "$tool" create --yes --quiet --prefix "$1" "${channel[@]}" "pytorch-cpu=$newest" numpy safetensors packaging pyyaml >&2
+    "$tool" create --yes --quiet --prefix "$1" "${channel[@]}" "pytorch-cpu=$newest" numpy safetensors packaging pyyaml einops >&2
     return
   done
   return 1
@@ -22,7 +22,7 @@ peers_by_conda() {
 peers_by_pip() {
   python3 -c 'import ensurepip' 2>/dev/null || require_packages python3 python3-venv
   say "installing PyTorch and NumPy with pip"
-  python3 -m venv "$1" && "$1/bin/python" -m pip install --quiet numpy safetensors packaging pyyaml >&2 || return
+  python3 -m venv "$1" && "$1/bin/python" -m pip install --quiet numpy safetensors packaging pyyaml einops >&2 || return
   # The default index has only the CUDA build of PyTorch, which works but takes gigabytes.
   "$1/bin/python" -m pip install --quiet --retries 1 --index-url https://download.pytorch.org/whl/cpu torch >&2 ||
     "$1/bin/python" -m pip install --quiet torch >&2
