@@ -66,12 +66,20 @@ def scaled_product(x):
     return torch._scaled_mm(a, a.T, scale, scale, out_dtype=torch.bfloat16)
 
 
+def summed_in_python(x):
+    total = torch.empty(1)
+    total[0] = sum(row.exp().sum().item() for row in x) / 3
+    return total
+
+
 WAYS_OF_WRITING = {
     "lists and printing": updated_together,
     "float8": scaled_product,
     "views and out": partly_written,
     "running statistics": trained_norm,
     "a Python number": lambda x: x / (x * x).sum().item(),
+    "a sum of Python numbers": summed_in_python,
+    "division of indices": lambda x: x.flatten()[(x * 3).flatten().argsort() // 2],
     "a wider dtype": lambda x: x.double().cumsum(1).float(),
     "the dtype's epsilon": lambda x: torch.rms_norm(x * 1e-4, x.shape[1:]),
     "conjugates": lambda x: torch.linalg.pinv(torch.complex(x, x.flip(0)).conj()),
@@ -92,6 +100,12 @@ try:
     sys.exit("a sum that NumPy made was taken for exact")
 except ValueError as error:
     assert "through .numpy()" in str(error)
+
+x = torch.randn(3000, 3)
+call = Call(lambda x: [summed_in_python(x[0])], lambda: [x], ["float32"])
+(answer,) = Derivation(LIBRARY, call).thorough()
+one_by_one = x.exp().flatten().numpy().cumsum()[-1] / 3
+assert abs(one_by_one - answer.value) < answer.bound < 1e-3 * answer.value, "a sum in Python"
 
 x = torch.randn(4000, 200) + 4096
 call = Call(

@@ -18,7 +18,7 @@ from kjudge_dispatch import (
     on_numbers,
     plain_operators,
 )
-from kjudge_library import dtype_name
+from kjudge_library import dtype_name, words
 from kjudge_noise import FORMATS, Noise
 from kjudge_operators import (
     ORDERS,
@@ -27,6 +27,12 @@ from kjudge_operators import (
     name_of,
 )
 from kjudge_shadows import is_computed, shadowed, widened, write
+
+_FROM_PYTHON = words("fill full full_like lift_fresh new_full scalar_tensor")
+
+
+def _fills_from_tensor(arguments: Any) -> bool:
+    return any(isinstance(one, torch.Tensor) for one in arguments[1:])
 
 
 def _result_dtype(leaves: Sequence[Any]) -> Any:
@@ -74,9 +80,23 @@ def _contested(name: str, arguments: Any) -> Any:
 class _Run:
     def __init__(self, noise: Noise) -> None:
         self._noise, self._count = noise, 0
+        self._numbers_read = 0  # By .item() and the like.
+
+    def _from_python(self, tensor: Any) -> Any:
+        """It may have been worked out from the numbers that were read, in any order."""
+        dtype = dtype_name(tensor.dtype)
+        if dtype not in FORMATS:
+            return shadowed(tensor.clone(), tensor.dtype) if not is_number(tensor) else tensor
+        wide = widened(tensor)
+        moved = self._noise.opaque(wide, dtype, self._numbers_read)
+        return shadowed(wide.where((wide == 0) | ~wide.isfinite(), moved), tensor.dtype)
 
     def __call__(self, operator: Any, arguments: Any, keywords: Keywords) -> Any:
         name = name_of(operator)
+        if name == "_local_scalar_dense":
+            self._numbers_read += is_number(arguments[0])
+        elif self._numbers_read and name in _FROM_PYTHON and not _fills_from_tensor(arguments):
+            return self._from_python(operator(*arguments, **keywords))
         if kind_of(operator, arguments, keywords) is Kind.NATIVE:
             result = operator(*arguments, **keywords)
             if torch.Tag.nondeterministic_seeded in operator.tags and name.endswith("_"):
@@ -117,10 +137,11 @@ class _Run:
             )
         if not tensors or (is_exact and not rounds):
             return operator(*arguments, **keywords)
-        if is_exact and not any(map(is_inexact_leaf, leaves)):
+        if not any(map(is_inexact_leaf, leaves)):
             result = operator(*arguments, **keywords)
             if not any(map(is_number, leaves_of(result))):
-                return result
+                noise.has_ranked |= kind is Kind.RANK and not is_exact
+                return result if is_exact else map_leaves(lambda one: shadowed(one, None), result)
         self._count += 1
         dtype = _result_dtype(leaves)
         own = dtype_name(dtype) if dtype_name(dtype) in FORMATS else "bfloat16"
