@@ -163,8 +163,8 @@ Options job_options() {
 
 Option max_work_option() {
   return {"max-work", "N",
-          "for the emulator's counters, scale each timed case down to so many elements and "
-          "operations (default: 1048576)"};
+          "scale cases down to so many elements and operations (default for the emulator's "
+          "counters: 1048576)"};
 }
 
 Options schedule_options() {

@@ -73,8 +73,7 @@ Judgement judge_solutions(const Arguments& arguments, bool timed,
                           const std::optional<Serving>& serving) {
   Job job = parse_job(arguments, arguments.positional());
   job.timed = timed;
-  if (arguments.has("max-work") && !job.selection.max_work)
-    throw UsageError("--max-work needs --counters");
+  if (arguments.has("max-work")) job.selection.max_work = job.counted_work;
   start_reaper();
   Report report = start_report(job);
   if (serving) {

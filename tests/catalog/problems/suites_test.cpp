@@ -103,6 +103,13 @@ void solve(const float* x, float* sums, int rows, int columns) { add<<<rows, 8>>
   EXPECT_EQ(field(ran, "sums", "device"), "cuda-emulated");
 }
 
+TEST_F(Suites, AreScaledToTheWorkThatIsAskedFor) {
+  const Ran ran = check_all("3_Linear_ReLU.py", {{"right.py", model_new("self.linear(x.relu())")}},
+                            {"--max-work", "300000"});
+  EXPECT_TRUE(ran.all_pass()) << ran;
+  EXPECT_CONTAINS(field(ran, "right", "notes"), "batch_size from 4099 to ");
+}
+
 TEST_F(Suites, AKernelThatIsOnlySlowToEmulateIsNotSaidToHang) {
   SKIP_WITHOUT("cuda-emulator");
   const auto waiting = [](const std::string& seconds) {

@@ -90,7 +90,6 @@ TEST_F(Counted, TheOptionTakesTheBenchmarksScaledDown) {
   EXPECT_CONTAINS(ran.out, "4096x4096-dim1-scaled");
   EXPECT_TRUE(is_refused(kjudge({"check", "--counters", "--device", "cpu"}), "on the emulator"));
   EXPECT_TRUE(is_refused(kjudge({"check", "--counters", "--sanitize", "thread"}), "--sanitize"));
-  EXPECT_TRUE(is_refused(kjudge({"check", "--max-work", "9"}), "needs --counters"));
 }
 
 TEST_F(Counted, CountersAreSummedOverRanks) {
