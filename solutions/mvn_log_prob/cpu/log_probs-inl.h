@@ -7,6 +7,7 @@
 #endif
 
 #include "factor-inl.h"
+#include "lookahead.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mvn::HWY_NAMESPACE {
@@ -17,16 +18,28 @@ struct Samples {
   const T* x;
   T* z;
   T* results;
-  const T* value;  ///< The tensor, for prefetching, and where each vector of a later tile starts
-  const Index* ahead;  ///< in it; or null.
+  Index direct_rows;  ///< These come straight from `value`, and not from `x`.
+  const T* value;
+  const Bundle<T>* bundles;
+  Lookahead* lookahead;
 };
 
-// Spreads the fetch of a later tile over the blocks of this one.
+// What a block costs beyond its products, in steps of their loop.
+inline constexpr Index block_overhead = 8;
+
+/// Of one tile under one matrix, as its Lookahead counts it.
+inline Index work_of_tile(Index n) {
+  const Index blocks = divide_up(n, block_rows);
+  return blocks * (block_overhead + (blocks - 1) * block_rows / 2);
+}
+
 template <class T, Index vectors>
-HWY_INLINE void prefetch_share(const Samples<T>& samples, Index row) {
-  if (samples.ahead == nullptr) return;
-  for (Index v = 0; v < vectors; ++v) {
-    prefetch(samples.value, samples.ahead[v] + row * lanes<T>, block_rows * lanes<T>);
+HWY_INLINE void load_block(Tile<T, vectors>& tile, const Samples<T>& samples, Index row,
+                           const T* loc) {
+  if (row < samples.direct_rows) {
+    tile.load_centred(samples.value + row, samples.bundles, loc + row);
+  } else {
+    tile.load_centred(samples.x + row * tile.width, loc + row);
   }
 }
 
@@ -37,9 +50,9 @@ HWY_INLINE void solve(const Factor<T>& factor, const Samples<T>& samples) {
   const T* loc = factor.loc();
   Index i = 0;
   for (const Block<T>& block : factor.blocks()) {
-    prefetch_share<T, vectors>(samples, i);
+    samples.lookahead->advance(block_overhead + i);
     Tile<T, vectors> tile;
-    tile.load_centred(samples.x + i * width, loc + i);
+    load_block(tile, samples, i, loc);
     tile.subtract_products(block.rows, samples.z, i);
     tile.substitute(block);
     tile.store(samples.z + i * width);
@@ -53,9 +66,9 @@ template <class T, Index vectors>
 HWY_INLINE void multiply(const Factor<T>& factor, Index n, const Samples<T>& samples) {
   constexpr Index width = Tile<T, vectors>::width;
   for (Index i = round_up(n, block_rows) - block_rows; i >= 0; i -= block_rows) {
-    prefetch_share<T, vectors>(samples, i);
+    samples.lookahead->advance(block_overhead + round_up(n, block_rows) - block_rows - i);
     Tile<T, vectors> tile;
-    tile.load_centred(samples.x + i * width, factor.loc() + i);
+    load_block(tile, samples, i, factor.loc());
     tile.store(samples.z + i * width);
     tile.multiply(factor.blocks()[i / block_rows]);
     for (Index row = i + block_rows; row < n;) {

@@ -32,6 +32,7 @@ class SharedMatrix final : public Kernel<T> {
         group_size_(choose_group_size()),
         groups_(divide_up(plan_.matrices.count(), group_size_)),
         pieces_(choose_pieces()),
+        direct_rows_(choose_direct_rows()),
         workers_(plan_.threads) {
     const Index vectors = std::min(most_vectors, divide_up(plan_.samples.count(), lanes<T>));
     const Index tile_size = round_up(plan_.n, block_rows) * vectors * lanes<T>;
@@ -76,7 +77,6 @@ class SharedMatrix final : public Kernel<T> {
   struct alignas(128) Worker {
     HWY_ALIGN T results[largest_group][most_vectors * lanes<T>];
     Bundle<T> bundles[most_vectors];
-    Index ahead[most_vectors];
     Buffer<T> x, z;
     std::vector<Member> group;
     Index group_index;
@@ -141,25 +141,47 @@ class SharedMatrix final : public Kernel<T> {
     }
   }
 
+  // Samples that are a multiple of 1 KiB apart would drive each other from the first-level cache.
+  [[nodiscard]] Index choose_direct_rows() const {
+    const bool share_cache_sets = plan_.samples.inner().step.value * sizeof(T) % 1024 == 0;
+    if (is_mixture_ || loc_moves_ || plan_.value_step != 1 || share_cache_sets) return 0;
+    return plan_.n / block_rows * block_rows;
+  }
+
+  // For a tile under the whole group. Its matrices' samples may alternate.
+  [[nodiscard]] Lookahead lookahead_at(Group group, const Offsets& tile, Index width) const {
+    constexpr auto size = static_cast<Index>(sizeof(T));
+    const Index n = plan_.n;
+    const Index between = plan_.samples.inner().step.value;
+    const Index spread = group.back().data.value - group[0].data.value;
+    const Index row = (spread <= 2 * n * std::ssize(group) ? std::max<Index>(spread, 0) : 0) + n;
+    const T* first = group[0].data.value + tile.value;
+    Lookahead lookahead = plan_.value_step == 1
+                              ? Lookahead(first, row * size, between * size, width)
+                              : Lookahead(first, width * size, plan_.value_step * size, n);
+    lookahead.spread_over(work_of_tile(n) * std::ssize(group));
+    return lookahead;
+  }
+
   HWY_NOINLINE void run_tiles(Worker& worker, Group group, Index begin, Index end) const {
-    const Index samples_ahead =
-        std::max<Index>(most_vectors * lanes<T>, 4096 / sizeof(T) / plan_.n);
+    constexpr Index bytes_ahead = 4096;
+    constexpr Index widest = most_vectors * lanes<T>;
+    const Index sample_bytes = plan_.n * sizeof(T) * (is_mixture_ ? 1 : group.size());
     Cursor cursor(plan_.samples, begin);
-    Cursor ahead(plan_.samples, begin + round_up(samples_ahead, lanes<T>));
+    Cursor ahead(plan_.samples, begin + round_up(divide_up(bytes_ahead, sample_bytes), widest));
     for (Index left = divide_up(end - begin, lanes<T>); left > 0;) {
       // A tile of one vector has too few sums in flight, so 4 are cut as 2 and 2.
       const Index vectors = left == 4 ? 2 : std::min(left, most_vectors);
-      for (Index v = 0; v < vectors; ++v) {
-        worker.bundles[v].take(cursor, end);
-        worker.ahead[v] = ahead.offsets().value;
-        ahead.advance(lanes<T>);
-      }
+      for (Index v = 0; v < vectors; ++v) worker.bundles[v].take(cursor, end);
+      Lookahead lookahead = lookahead_at(group, ahead.offsets(), vectors * lanes<T>);
+      prefetch_results(group, ahead.offsets(), vectors * lanes<T>);
+      ahead.advance(vectors * lanes<T>);
       for (std::size_t m = 0; m < group.size(); ++m) {
-        const bool is_new = !is_mixture_ || m == 0;
-        if (is_new) load_tile(worker, group[m].data, vectors);
-        const Samples<T> samples{worker.x.get(), (is_mixture_ ? worker.z : worker.x).get(),
-                                 worker.results[m], group[m].data.value,
-                                 is_new ? worker.ahead : nullptr};
+        if (!is_mixture_ || m == 0) load_tile(worker, group[m].data, vectors);
+        const Samples<T> samples{worker.x.get(),      (is_mixture_ ? worker.z : worker.x).get(),
+                                 worker.results[m],   direct_rows_,
+                                 group[m].data.value, worker.bundles,
+                                 &lookahead};
         if (vectors == 3) log_probs<T, 3>(plan_, group[m].factor, samples);
         if (vectors == 2) log_probs<T, 2>(plan_, group[m].factor, samples);
         if (vectors == 1) log_probs<T, 1>(plan_, group[m].factor, samples);
@@ -169,14 +191,23 @@ class SharedMatrix final : public Kernel<T> {
     }
   }
 
+  HWY_INLINE void prefetch_results(Group group, const Offsets& tile, Index width) const {
+    const Index between = plan_.samples.inner().step.out;
+    if (between <= std::ssize(group)) return prefetch(group[0].data.out, tile.out, width * between);
+    for (Index s = 0; s < width; ++s)
+      prefetch(group[0].data.out, tile.out + s * between, std::ssize(group));
+  }
+
   HWY_INLINE void load_tile(Worker& worker, const Data<T>& data, Index vectors) const {
     const Index n = plan_.n;
+    if (direct_rows_ == n) return;
     const Index width = vectors * lanes<T>;
+    const Index first = std::max<Index>(std::min(direct_rows_, n - block_lanes<T>), 0);
     T* x = worker.x.get();
     for (Index v = 0; v < vectors; ++v) {
       const Bundle<T>& bundle = worker.bundles[v];
-      gather(data.value + bundle.base.value, bundle.value, plan_.value_step, n, x + v * lanes<T>,
-             width);
+      gather(data.value + bundle.base.value + first, bundle.value, plan_.value_step, n - first,
+             x + first * width + v * lanes<T>, width);
     }
     clear(x + n * width, (round_up(n, block_rows) - n) * width);
     if (!loc_moves_) return;
@@ -211,7 +242,7 @@ class SharedMatrix final : public Kernel<T> {
   bool loc_moves_;       // Samples of one matrix differ in loc.
   bool is_mixture_;      // All matrices see the same tile of samples.
   bool is_team_effort_;  // All threads factor one matrix at a time, and share it.
-  Index group_size_, groups_, pieces_;
+  Index group_size_, groups_, pieces_, direct_rows_;
   std::vector<Worker> workers_;
 };
 

@@ -84,7 +84,7 @@ HWY_NOINLINE void short_events(const Plan& plan, const Factor<T>& factor, const 
   if constexpr (n > 1) {
     if (plan.n < n) return short_events<T, n - 1>(plan, factor, data, count);
   }
-  constexpr Index samples_ahead = 2048 / sizeof(T) / n;
+  constexpr Index samples_ahead = 1024 / sizeof(T) / n;
   const bool is_precision = plan.param == Param::precision;
   const ShortFactor<T, n> short_factor(factor, is_precision);
   const auto normaliser = hn::Set(Tag<T>(), factor.normaliser());
@@ -98,7 +98,12 @@ HWY_NOINLINE void short_events(const Plan& plan, const Factor<T>& factor, const 
   Vec<T> loc[n];
   for (Index i = 0; i < n; ++i) loc[i] = hn::Set(Tag<T>(), data.loc[i * plan.loc_step]);
 
-  for (Index next = 0; next < count; next += lanes<T>) {
+  // One core needs several streams, far apart, to draw all the bandwidth that it can.
+  constexpr Index streams = 4, burst = 2;
+  const Index apart = round_up(divide_up(count, streams), burst * lanes<T>);
+  for (Index turn = 0; turn < streams * apart / lanes<T>; ++turn) {
+    const Index next = turn / burst % streams * apart +
+                       (turn / (burst * streams) * burst + turn % burst) * lanes<T>;
     const Index s = std::min(next, count - lanes<T>);
     prefetch(data.value, (s + samples_ahead) * step.value, n * lanes<T>);
     prefetch(data.out, s + samples_ahead, lanes<T>);

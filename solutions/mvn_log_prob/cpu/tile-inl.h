@@ -65,6 +65,19 @@ struct Tile {
     }
   }
 
+  /// The same from the tensor, where each bundle's samples have their coordinates side by side.
+  HWY_INLINE void load_centred(const T* value, const Bundle<T>* bundles, const T* loc) {
+    HWY_UNROLL(4)
+    for (Index v = 0; v < vectors; ++v) {
+      Vec<T> x[block_rows];
+      HWY_UNROLL(4)
+      for (Index r = 0; r < block_rows; r += block_lanes<T>)
+        load_transposed(value + bundles[v].base.value + r, bundles[v].value, x + r);
+      HWY_UNROLL(4)
+      for (Index r = 0; r < block_rows; ++r) at[r][v] = hn::Sub(hn::Set(Tag<T>(), loc[r]), x[r]);
+    }
+  }
+
   HWY_INLINE void store(T* to) const {
     HWY_UNROLL(4)
     for (Index r = 0; r < block_rows; ++r) {
