@@ -1,8 +1,8 @@
 // argmin is bound by memory: it reads each element once and does little with it. To keep up, every
 // dtype is compared as integer keys (keys-inl.hpp) by vector kernels that read four streams at
-// once, for adjacent elements (long_rows, short_rows) or adjacent lines (columns). Other layouts
-// are folded or packed into those. plan.cpp chooses, and cuts the lines themselves between threads
-// when there are too few to go round.
+// once, for adjacent elements (long_rows, short_rows) or adjacent lines (columns, narrow_columns).
+// Other layouts are folded or packed into those. plan.cpp chooses, and cuts the lines themselves
+// between threads when there are too few to go round.
 #include <kjudge/solution.hpp>
 #include <utility>
 
@@ -50,7 +50,7 @@ class Argmin {
     const Minima results =
         results_.indices.empty() ? Minima{out, nullptr, plan_.bypass_cache} : results_.view();
     run_loops(plan_.loops, plan_.threads, [&](int thread, const Cursor& at) {
-      reduce(panel_at(data, at), results.from(at.out_offset()), threads_[thread].scratch);
+      reduce(panel_at(data, at), at, results.from(at.out_offset()), threads_[thread].scratch);
     });
     for (Index part = 1; part < parts_; ++part) {
       results.merge(results.from(part * plan_.result_count), plan_.result_count,
@@ -77,10 +77,16 @@ class Argmin {
             .step = plan_.along.stride};
   }
 
-  void reduce(const Panel& panel, Minima minima, Scratch& scratch) const {
+  [[nodiscard]] Stack stack_at(const Cursor& at) const {
+    const Index first = at.position(plan_.across_loop - 1) * plan_.stack_panels;
+    return {std::min(plan_.stack_panels, plan_.stacked.size - first), plan_.stacked.stride};
+  }
+
+  void reduce(const Panel& panel, const Cursor& at, Minima minima, Scratch& scratch) const {
     switch (plan_.strategy) {
       case Strategy::rows: return kernels_.rows(panel, minima);
       case Strategy::columns: return kernels_.columns(panel, minima);
+      case Strategy::narrow_columns: return kernels_.narrow_columns(panel, stack_at(at), minima);
       case Strategy::fold: return fold(panel, minima, kernels_, scratch);
       case Strategy::pack_rows: return pack_rows(panel, minima, kernels_, scratch);
       case Strategy::pack_columns: return pack_columns(panel, minima, kernels_, scratch);
@@ -101,7 +107,7 @@ class Argmin {
       ThreadState& state = threads_[thread];
       const Panel panel = panel_at(data, at);
       const Minima found = state.candidates.view();
-      reduce(panel, found, state.scratch);
+      reduce(panel, at, found, state.scratch);
       const Index part = at.position(0);
       for (Index line = 0; line < panel.lines; ++line) {
         Minimum candidate = found.get(line);

@@ -32,10 +32,19 @@ HWY_INLINE std::array<const T*, count> rows_from(const Panel& panel, Index step,
   return rows;
 }
 
+// Where rows are short, the next pass's are not yet in any stream, so it is they that are fetched.
+inline Index prefetch_offset(const Panel& panel) {
+  constexpr Index least_bytes = 2048, most_bytes = 32 << 10;
+  const Index pass_bytes = pass_steps * panel.step * panel.element_bytes;
+  if (pass_bytes > most_bytes) return 0;
+  return std::max(pass_bytes, least_bytes) - prefetch_distance_bytes;
+}
+
 // Takes `width` lanes, a whole number of vectors, of rows whose positions start at `position`.
 template <class Keys, class T, std::size_t count>
 HWY_INLINE void pass(const Keys& keys, const std::array<const T*, count> rows, Index position,
-                     Index width, T* HWY_RESTRICT best_keys, T* HWY_RESTRICT best_positions) {
+                     Index width, T* HWY_RESTRICT best_keys, T* HWY_RESTRICT best_positions,
+                     Index offset_bytes = 0) {
   using D = hn::ScalableTag<T>;
   const D d;
   hn::Vec<D> positions[count];
@@ -44,7 +53,7 @@ HWY_INLINE void pass(const Keys& keys, const std::array<const T*, count> rows, I
     auto best = hn::Load(d, best_keys + column);
     auto where = hn::Load(d, best_positions + column);
     for (std::size_t i = 0; i < count; ++i) {
-      prefetch_ahead(rows[i] + column, lanes_of<D> * sizeof(T));
+      prefetch_ahead(rows[i] + column, lanes_of<D> * sizeof(T), offset_bytes);
       const auto key = keys.clamp(d, keys.order(d, hn::LoadU(d, rows[i] + column)));
       where = hn::IfThenElse(hn::Lt(key, best), positions[i], where);
       best = hn::Min(key, best);
@@ -82,7 +91,6 @@ HWY_NOINLINE void widen_positions(const T* HWY_RESTRICT positions, Index lines, 
       store_widened(D(), hn::Load(D(), from + i), indices + i, bypass_cache);
     }
     std::copy(from + whole, from + lines, indices + whole);
-    if (bypass_cache) hwy::FlushStream();
     return;
   }
   for (Index i = 0; i < lines; ++i) {
@@ -110,6 +118,7 @@ void columns(const Panel& shared, Minima minima) {
   const Index width = divide_up(panel.lines, lanes_of<D>) * lanes_of<D>;
   // Later segments read the indices back.
   const bool bypass_cache = minima.bypass_cache && panel.length <= segment;
+  const Index ahead = prefetch_offset(panel);
   HWY_ALIGN T best_keys[max_columns(sizeof(T))];
   HWY_ALIGN T best_positions[max_columns(sizeof(T))];
 
@@ -125,13 +134,13 @@ void columns(const Panel& shared, Minima minima) {
     while ((stop - step) % pass_steps != 0 && stop - step > pass_steps) {
       const auto rows = rows_from<pass_steps + 1, T>(panel, step, stop);
       if (end - rows.back() < width) break;
-      pass(keys, rows, step - origin, width, best_keys, best_positions);
+      pass(keys, rows, step - origin, width, best_keys, best_positions, ahead);
       step += pass_steps + 1;
     }
     for (; step < stop; step += pass_steps) {
       const auto rows = rows_from<pass_steps, T>(panel, step, stop);
       if (HWY_LIKELY(end - rows.back() >= width)) {
-        pass(keys, rows, step - origin, width, best_keys, best_positions);
+        pass(keys, rows, step - origin, width, best_keys, best_positions, ahead);
       } else {
         last_pass(keys, rows, step - origin, panel.lines, best_keys, best_positions);
       }

@@ -6,6 +6,7 @@
 
 #include "argmin/cpu/columns-inl.hpp"
 #include "argmin/cpu/long_rows-inl.hpp"
+#include "argmin/cpu/narrow_columns-inl.hpp"
 #include "argmin/cpu/short_rows-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -20,7 +21,7 @@ void rows(const Panel& panel, Minima minima) {
 }
 
 template <class Keys>
-constexpr Kernels kernels_with{rows<Keys>, columns<Keys>};
+constexpr Kernels kernels_with{rows<Keys>, columns<Keys>, narrow_columns<Keys>};
 
 Kernels target_kernels(kj::DType dtype) {
   switch (dtype) {

@@ -1,6 +1,8 @@
 // Nested loops of any depth, and their division between threads.
 #pragma once
 
+#include <hwy/cache_control.h>
+
 #include <array>
 #include <span>
 #include <vector>
@@ -74,13 +76,15 @@ class Cursor {
   Index out_offset_ = 0;
 };
 
-/// Calls `body(thread, cursor)` at every place in the loops. Threads take runs of them.
+/// Calls `body(thread, cursor)` at every place in the loops. Threads take runs of them, and end
+/// each with a fence for its streaming stores.
 template <class Body>
 void run_loops(const Axes& axes, int threads, const Body& body) {
   const Index count = count_of(axes);
   const auto work = [&](int thread, Index first, Index last) {
     Cursor cursor(axes, first);
     for (Index i = first; i < last; ++i, cursor.advance()) body(thread, cursor);
+    hwy::FlushStream();
   };
   if (threads == 1) return work(0, 0, count);
   kj::Shares shares(count, threads);

@@ -24,6 +24,11 @@ struct Panel {
   Index length, step;
 };
 
+/// Panels of one shape, `stride` elements apart, whose results follow each other.
+struct Stack {
+  Index count = 1, stride = 0;
+};
+
 /// A line's minimum. Keys are integers in argmin's order: all NaNs share the lowest, and both zeros
 /// share one. So the least Minimum is the winner, ties included.
 struct Minimum {
@@ -84,6 +89,8 @@ using Kernel = void (*)(const Panel&, Minima);
 struct Kernels {
   Kernel rows;     ///< Needs a step of 1.
   Kernel columns;  ///< Needs a line stride of 1, and no more lines than max_columns.
+  /// The same, and a length that a key's width can count. It gives no keys.
+  void (*narrow_columns)(const Panel&, Stack, Minima);
 };
 
 /// Those for the best vector target that this CPU has.

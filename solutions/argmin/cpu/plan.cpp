@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "common/streaming.hpp"
+
 namespace argmin {
 namespace {
 
@@ -67,9 +69,20 @@ std::size_t roomy_axis(const Axes& kept) {
   return std::ranges::max_element(kept, {}, &Axis::size) - kept.begin();
 }
 
-Choice choose(const Axis& along, const Axes& kept, Index element_bytes) {
+// Many compact panels, whose steps each fill a good part of a vector or a few.
+bool has_narrow_panels(const Axis& along, const Axes& kept, Index element_bytes) {
+  if (kept.size() < 2 || kept.back().stride != 1) return false;
+  const Axis& outer = kept[kept.size() - 2];
+  const Index row_bytes = kept.back().size * element_bytes;
+  return row_bytes >= 12 && row_bytes <= 128 && along.size <= 256 && outer.size >= enough_lines &&
+         outer.stride > along.stride;
+}
+
+Choice choose(const Axis& along, const Axes& kept, Index element_bytes, bool has_dim) {
   const std::size_t roomy = roomy_axis(kept);
   if (along.stride == 1) return {Strategy::rows, roomy};
+  if (has_dim && has_narrow_panels(along, kept, element_bytes))
+    return {Strategy::narrow_columns, kept.size() - 1};
 
   const Index step_bytes = along.stride * element_bytes;
   const auto folds = [&](Index lines) {
@@ -140,6 +153,17 @@ void size_panels(Plan& plan, Index element_bytes, bool is_innermost) {
   plan.panel_length = share(plan.along.size, parts);
 }
 
+// `outer` becomes the loop over the stacks.
+void stack_panels(Plan& plan, Axis& outer, Index element_bytes) {
+  constexpr Index stack_bytes = Index{32} << 10;
+  plan.panel_lines = plan.across.size;
+  plan.panel_length = plan.along.size;
+  plan.stacked = outer;
+  plan.stack_panels = divide_up(stack_bytes, plan.panel_lines * plan.panel_length * element_bytes);
+  outer = {divide_up(outer.size, plan.stack_panels), outer.stride * plan.stack_panels,
+           outer.out_stride * plan.stack_panels};
+}
+
 int threads_for(const Plan& plan, const Geometry& geometry, Index element_bytes, int threads) {
   const Index outputs = plan.result_count * count_of(geometry.repeated);
   const Index reach =
@@ -167,7 +191,7 @@ Plan make_plan(const kj::Tensor& x, std::optional<std::size_t> dim, int threads)
   const Index element_bytes = kj::element_bytes(x.dtype);
   const Geometry geometry = geometry_of(x, dim);
   Axes kept = coalesced(made_dense(geometry.kept, &Axis::out_stride));
-  const Choice choice = choose(geometry.along, kept, element_bytes);
+  const Choice choice = choose(geometry.along, kept, element_bytes, dim.has_value());
   if (choice.across == kept.size()) kept.push_back({1, geometry.along.stride, 1});
 
   Plan plan{};
@@ -188,10 +212,15 @@ Plan make_plan(const kj::Tensor& x, std::optional<std::size_t> dim, int threads)
         std::ranges::all_of(plan.results, is_in_place) ? Delivery::in_place : Delivery::rearranged;
   }
   plan.threads = threads_for(plan, geometry, element_bytes, threads);
-  size_panels(plan, element_bytes, choice.across + 1 == kept.size());
-  // Such stores need no read of the old line, but each panel must end with a fence.
+  if (plan.strategy == Strategy::narrow_columns) {
+    stack_panels(plan, kept[choice.across - 1], element_bytes);
+  } else {
+    size_panels(plan, element_bytes, choice.across + 1 == kept.size());
+  }
+  // Such stores need no read of the old line.
   plan.bypass_cache = (plan.strategy == Strategy::rows || plan.strategy == Strategy::columns) &&
-                      plan.result_count >= Index{1} << 20 && plan.panel_lines >= 1024;
+                      plan.result_count * Index{sizeof(Index)} >= kj::least_streamed_bytes &&
+                      (plan.panel_lines >= 1024 || plan.panel_lines % 32 == 0);
 
   // The loops follow memory, though the results have the axis across the panels last.
   for (std::size_t d = choice.across + 1; d < kept.size(); ++d) {

@@ -8,7 +8,7 @@
 
 namespace argmin {
 
-enum class Strategy : std::uint8_t { rows, columns, fold, pack_rows, pack_columns };
+enum class Strategy : std::uint8_t { rows, columns, narrow_columns, fold, pack_rows, pack_columns };
 
 /// How the results, one for each distinct line, become the output.
 enum class Delivery : std::uint8_t {
@@ -34,6 +34,9 @@ struct Plan {
   /// and each of its parts has results of its own. Loop `across_loop` goes across them.
   Axes loops;
   std::size_t across_loop;
+  /// For narrow_columns: the axis outside `across`, and how many of its panels are taken at once.
+  Axis stacked;
+  Index stack_panels;
 
   Index result_count;
   /// The order of the results: strides among them, and out strides in the output, or in the logical

@@ -116,7 +116,6 @@ HWY_NOINLINE void reduce_groups(const Panel& shared, Minima minima) {
       if (minima.keys != nullptr) store_widened(d, leaders.best, minima.keys + line);
     }
   }
-  if (minima.bypass_cache) hwy::FlushStream();
 }
 
 // As reduce_groups, but writes the panel's own minima only.
