@@ -136,7 +136,7 @@ TEST(CopyEngine, TakesTheMostTensorsAllowed) {
   EXPECT_EQ(ran.count("pass"), 2);
 }
 
-// Only outputs of 4 MiB and more are staged and streamed, and random cases are smaller.
+// Only outputs of 1 MiB and more are staged and streamed, and random cases are smaller.
 TEST(CopyEngine, StreamsOddShapesOnEveryVectorTarget) {
   const std::string columns = R"("dim": 1)";
   const std::string quarters = R"("dim": 1, "chunks": 4)";
@@ -156,14 +156,14 @@ TEST(CopyEngine, StreamsOddShapesOnEveryVectorTarget) {
   }
 }
 
-// Dense parts of 4 MiB in all, whose runs lie round the lengths at which the kernel changes.
+// Dense parts of 1 MiB in all, whose runs lie round the lengths at which the kernel changes.
 std::string woven_cases(Random& random, const std::string& name) {
-  const std::int64_t shortest = random.pick({10, 11, 12, 16, 30, 31, 32, 64, 200});
+  const std::int64_t shortest = random.pick({1, 2, 3, 4, 7, 10, 11, 12, 16, 30, 31, 32, 64, 200});
   const std::int64_t spread = random.pick({0, 1, 40});
-  std::vector<std::int64_t> runs(random.pick({2, 3, 7}));
+  std::vector<std::int64_t> runs(random.pick({2, 2, 3, 4, 5, 7}));
   std::int64_t total = 0;
   for (std::int64_t& run : runs) total += run = shortest + random.between(0, spread);
-  const std::string rows = std::to_string((4 << 20) / total + random.between(1, 200)) + ", ";
+  const std::string rows = std::to_string((1 << 20) / total + random.between(1, 200)) + ", ";
   std::string parts;
   std::string sizes;
   for (const std::int64_t run : runs) {
@@ -179,9 +179,9 @@ TEST(CopyEngine, WeavesDensePartsOnEveryVectorTarget) {
   Random random(Noise(1));
   for (const std::string& target : vector_targets()) {
     std::string cases;
-    for (int n = 0; n < 8; ++n) cases += woven_cases(random, "woven-" + std::to_string(n));
+    for (int n = 0; n < 10; ++n) cases += woven_cases(random, "woven-" + std::to_string(n));
     const Ran ran = check(cases, {"--vector-target", target});
-    EXPECT_EQ(ran.count("pass"), 16) << cases << ran;
+    EXPECT_EQ(ran.count("pass"), 20) << cases << ran;
   }
 }
 

@@ -32,8 +32,36 @@ HWY_INLINE void stream_blend(const Moving<const std::byte>* loads, const Pattern
   }
 }
 
+template <class D, class Address>
+HWY_INLINE hn::Vec<D> load_windows(D d, const Moving<const std::byte>* loads, Address address) {
+  if constexpr (hn::MaxLanes(D()) <= window_bytes) {
+    return hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(address(loads[0])));
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_windows(half, loads + 1, address),
+                       load_windows(half, loads, address));
+  }
+}
+
+template <int count, class Address>
+HWY_INLINE void stream_shuffles(const Moving<const std::byte>* loads, const Pattern::Mask* masks,
+                                Address address, std::byte* to) {
+  const hn::CappedTag<std::uint8_t, blend_bytes> d;
+#pragma GCC unroll 2
+  for (std::size_t i = 0; i < blend_bytes; i += hn::Lanes(d)) {
+    auto blend = hn::Zero(d);
+#pragma GCC unroll 5
+    for (int n = 0; n < count; ++n) {
+      const auto windows = load_windows(d, loads + 2 * n + i / window_bytes, address);
+      blend =
+          hn::Or(blend, hn::TableLookupBytesOr0(windows, hn::Load(d, masks[n].bytes.data() + i)));
+    }
+    hn::Stream(blend, d, reinterpret_cast<std::uint8_t*>(to) + i);
+  }
+}
+
 // Loads that share their step need no multiplication each.
-template <int count, bool share_step>
+template <bool shuffles, int count, bool share_step>
 void stream_periods(const Pattern& pattern, Index begin, Index end) {
   const std::span lines(pattern.lines);
   for (Index period = begin; period < end; ++period) {
@@ -47,17 +75,36 @@ void stream_periods(const Pattern& pattern, Index begin, Index end) {
       hwy::Prefetch(address(line.prefetched));
       std::byte* to = line.to.in(period);
 #pragma GCC unroll 2
-      for (Index i = 0; i < line_bytes; i += blend_bytes, loads += count, masks += count - 1) {
-        stream_blend<count>(loads, masks, address, to + i);
+      for (Index i = 0; i < line_bytes; i += blend_bytes) {
+        if constexpr (shuffles) {
+          stream_shuffles<count>(loads, masks, address, to + i);
+        } else {
+          stream_blend<count>(loads, masks, address, to + i);
+        }
+        loads += shuffles ? 2 * count : count;
+        masks += shuffles ? count : count - 1;
       }
     }
   }
 }
 
+template <bool share_step>
+auto kernel_for(const Pattern& pattern) {
+  static_assert(most_shuffles == 5);
+  switch (pattern.shuffles) {
+    case 2: return stream_periods<true, 2, share_step>;
+    case 3: return stream_periods<true, 3, share_step>;
+    case 4: return stream_periods<true, 4, share_step>;
+    case 5: return stream_periods<true, 5, share_step>;
+    default:
+      return pattern.loads_per_blend == 2 ? stream_periods<false, 2, share_step>
+                                          : stream_periods<false, 4, share_step>;
+  }
+}
+
 void blend_periods(const Pattern& pattern, Index begin, Index end) {
-  const auto two = pattern.share_step ? stream_periods<2, true> : stream_periods<2, false>;
-  const auto four = pattern.share_step ? stream_periods<4, true> : stream_periods<4, false>;
-  (pattern.loads_per_blend == 2 ? two : four)(pattern, begin, end);
+  (pattern.share_step ? kernel_for<true>(pattern) : kernel_for<false>(pattern))(pattern, begin,
+                                                                                end);
 }
 
 }  // namespace

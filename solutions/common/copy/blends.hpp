@@ -9,6 +9,9 @@
 namespace kj::copy {
 
 inline constexpr std::int64_t blend_bytes = 32;
+/// What one load brings to a shuffle.
+inline constexpr std::int64_t window_bytes = 16;
+inline constexpr int most_shuffles = 5;
 
 /// An address in the first period, and how far it moves with each period.
 template <class Byte>
@@ -25,11 +28,15 @@ struct Pattern {
     Moving<std::byte> to;  ///< Aligned.
     Moving<const std::byte> prefetched;
   };
-  /// Set where a load replaces what the loads before it gave.
+  /// Set where a load replaces what the loads before it gave. For a shuffle, each byte's place in
+  /// its half's window, or else 0x80.
   struct alignas(blend_bytes) Mask {
     std::array<std::uint8_t, blend_bytes> bytes;
   };
 
+  /// Where runs are too short for that, a blend is the union of so many shuffles. Each has a mask,
+  /// and a load for each half.
+  int shuffles = 0;
   int loads_per_blend = 2;  ///< 2 or 4.
   bool share_step = true;   ///< Whether all loads move alike.
   std::vector<Line> lines;

@@ -11,8 +11,6 @@ namespace kj::copy {
 inline constexpr std::int64_t line_bytes = 64;
 /// Runs this long are streamed as they are, with no stage.
 inline constexpr std::int64_t long_run_bytes = 4096;
-/// Smaller outputs are likely to be read from the cache next, so they are stored there.
-inline constexpr std::int64_t least_streamed_bytes = 4 << 20;
 
 inline std::int64_t bytes_into_line(const std::byte* address) {
   return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) % line_bytes);

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "common/streaming.hpp"
+
 namespace kj::copy {
 namespace {
 

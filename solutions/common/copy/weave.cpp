@@ -1,9 +1,11 @@
 #include "common/copy/weave.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <cstring>
 #include <numeric>
 
+#include "common/streaming.hpp"
 #include "common/threads.hpp"
 
 namespace kj::copy {
@@ -30,12 +32,13 @@ std::optional<Weave> Weave::of(const Partition& partition) {
 
   Index common_bytes = line_bytes;
   for (const Strand& strand : weave.strands_) {
-    if (runs_in_blend(strand.run_bytes) > 4) return {};
+    if (runs_in_blend(strand.run_bytes) > 4) weave.pattern_.shuffles = weave.shuffles_needed();
     if (runs_in_blend(strand.run_bytes) > 2) weave.pattern_.loads_per_blend = 4;
     weave.pattern_.share_step &=
         !weave.is_gather_ || strand.run_bytes == weave.strands_[0].run_bytes;
     common_bytes = std::gcd(common_bytes, strand.run_bytes);
   }
+  if (weave.pattern_.shuffles > most_shuffles) return {};
   const Index least_period_bytes = least_turn_bytes * std::ssize(partition.outputs());
   weave.period_ = line_bytes / common_bytes;
   while (weave.period_ * weave.pixel_bytes_ < least_period_bytes) weave.period_ *= 2;
@@ -79,6 +82,30 @@ void Weave::copy_plainly(const kj_call& call, Index first_pixel, Index end_pixel
   }
 }
 
+const Weave::Strand& Weave::strand_at(Index byte) const {
+  return *(std::ranges::upper_bound(strands_, byte % pixel_bytes_, {}, &Strand::start) - 1);
+}
+
+// For a scatter, the most windows that it takes to fill one from any byte of any run on.
+int Weave::shuffles_needed() const {
+  if (is_gather_) return static_cast<int>(strands_.size());
+  int most = 2;
+  for (const Strand& strand : strands_) {
+    const Index run = strand.run_bytes;
+    for (Index first = std::max<Index>(run - window_bytes, 0); first < run; ++first) {
+      int windows = 0;
+      for (Index byte = first, end = 0; byte < first + window_bytes; ++byte) {
+        const Index from = byte / run * pixel_bytes_ + byte % run;
+        if (from < end) continue;
+        end = from + window_bytes;
+        ++windows;
+      }
+      most = std::max(most, windows);
+    }
+  }
+  return most;
+}
+
 // Here and below, `output` is null for the whole.
 Weave::Origin Weave::origin_of(const kj_call& call, const Strand* output, Index byte) const {
   if (output != nullptr) {
@@ -87,12 +114,56 @@ Weave::Origin Weave::origin_of(const kj_call& call, const Strand* output, Index 
     return {{address_of(call, whole_) + offset, period_ * pixel_bytes_},
             output->run_bytes - into_run};
   }
-  const Index into_pixel = byte % pixel_bytes_;
-  const Strand& input = *(std::ranges::upper_bound(strands_, into_pixel, {}, &Strand::start) - 1);
-  const Index into_run = into_pixel - input.start;
+  const Strand& input = strand_at(byte);
+  const Index into_run = byte % pixel_bytes_ - input.start;
   const Index offset = byte / pixel_bytes_ * input.run_bytes + into_run;
   return {{address_of(call, input.region) + offset, period_ * input.run_bytes},
           input.run_bytes - into_run};
+}
+
+void Weave::add_blend(const kj_call& call, const Strand* output, Index byte) {
+  Index filled = 0;
+  for (int n = 0; n < pattern_.loads_per_blend; ++n) {
+    if (n > 0) {
+      auto& mask = pattern_.masks.emplace_back().bytes;
+      std::fill(mask.begin() + filled, mask.end(), 0xff);
+    }
+    if (filled == blend_bytes) {
+      pattern_.loads.push_back(pattern_.loads.back());
+      continue;
+    }
+    const auto [address, bytes_left] = origin_of(call, output, byte + filled);
+    pattern_.loads.push_back({address.first - filled, address.step});
+    filled = std::min(filled + bytes_left, blend_bytes);
+  }
+}
+
+// A gather has a window on each part. A scatter starts one at each byte that the last does not
+// hold.
+void Weave::add_shuffles(const kj_call& call, const Strand* output, Index byte) {
+  Pattern::Mask none;
+  none.bytes.fill(0x80);
+  pattern_.masks.insert(pattern_.masks.end(), pattern_.shuffles, none);
+  pattern_.loads.insert(pattern_.loads.end(), 2 * pattern_.shuffles,
+                        origin_of(call, output, byte).address);
+  const auto masks = std::span(pattern_.masks).last(pattern_.shuffles);
+  const auto loads = std::span(pattern_.loads).last(2 * pattern_.shuffles);
+  for (Index half = 0; half < 2; ++half) {
+    std::bitset<most_shuffles> is_placed;
+    Index window = 0;
+    for (Index at = half * window_bytes; at < (half + 1) * window_bytes; ++at) {
+      const Moving<const std::byte> from = origin_of(call, output, byte + at).address;
+      if (is_gather_) {
+        window = &strand_at(byte + at) - strands_.data();
+      } else if (is_placed[window] && from.first - loads[2 * window + half].first >= window_bytes) {
+        ++window;
+      }
+      Moving<const std::byte>& load = loads[2 * window + half];
+      if (!is_placed[window]) load = from;
+      is_placed[window] = true;
+      masks[window].bytes[at] = static_cast<std::uint8_t>(from.first - load.first);
+    }
+  }
 }
 
 // The lines start in the second period, because a load may begin before its run does.
@@ -102,19 +173,10 @@ void Weave::add_lines(const kj_call& call, const Strand* output) {
   const Index first = step + (line_bytes - bytes_into_line(to)) % line_bytes;
   for (Index byte = first; byte < first + step; byte += blend_bytes) {
     if (bytes_into_line(to + byte) == 0) pattern_.lines.push_back({{to + byte, step}, {}});
-    Index filled = 0;
-    for (int n = 0; n < pattern_.loads_per_blend; ++n) {
-      if (n > 0) {
-        auto& mask = pattern_.masks.emplace_back().bytes;
-        std::fill(mask.begin() + filled, mask.end(), 0xff);
-      }
-      if (filled == blend_bytes) {
-        pattern_.loads.push_back(pattern_.loads.back());
-        continue;
-      }
-      const auto [address, bytes_left] = origin_of(call, output, byte + filled);
-      pattern_.loads.push_back({address.first - filled, address.step});
-      filled = std::min(filled + bytes_left, blend_bytes);
+    if (pattern_.shuffles > 0) {
+      add_shuffles(call, output, byte);
+    } else {
+      add_blend(call, output, byte);
     }
   }
 }

@@ -1,7 +1,7 @@
 // A large copy between dense parts and a dense whole in which they alternate, such as channels-last
-// images joined along their channels. Each vector of an output is blended from a few loads and
-// streamed from its register, with no stage. The pattern of those loads repeats every few pixels,
-// so one period of it is kept as a table.
+// images joined along their channels. Each vector of an output is blended or shuffled from a few
+// loads and streamed from its register, with no stage. The pattern of those loads repeats every few
+// pixels, so one period of it is kept as a table.
 #pragma once
 
 #include <optional>
@@ -36,6 +36,11 @@ class Weave {
   void copy_plainly(const kj_call& call, std::int64_t first_pixel, std::int64_t end_pixel) const;
   [[nodiscard]] Origin origin_of(const kj_call& call, const Strand* output,
                                  std::int64_t byte) const;
+  /// Of a byte of the whole.
+  [[nodiscard]] const Strand& strand_at(std::int64_t byte) const;
+  [[nodiscard]] int shuffles_needed() const;
+  void add_blend(const kj_call& call, const Strand* output, std::int64_t byte);
+  void add_shuffles(const kj_call& call, const Strand* output, std::int64_t byte);
   void add_lines(const kj_call& call, const Strand* output);
   void set_prefetches(const kj_call& call);
 
