@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 
+#include "base/system/machine.hpp"
 #include "base/system/text.hpp"
 #include "support/kjudge.hpp"
 
@@ -123,6 +124,25 @@ TEST(CdistBackward, CpuIsRightForEveryKindOfPower) {
   }
   const Ran run = check_lines({"cpu"}, lines);
   EXPECT_TRUE(run.all_pass()) << run;
+}
+
+// Only `bell` has the proof hold for most rows.
+TEST(CdistBackward, CpuTakesTheMatrixFormOnlyWhereItIsWithinTheBound) {
+  std::string lines;
+  for (const std::string dtype : {"float32", "float64"}) {
+    const auto filled = [&](const std::string& shape, const std::string& fill) {
+      return fmt::format(R"({{"dtype": "{}", "shape": [{}], "fill": "{}"}})", dtype, shape, fill);
+    };
+    for (const std::string fill : {"bell", "rare", "planted", "ties", "far", "tiny", "huge"}) {
+      const std::string pairs = filled("263, 651", "bell");
+      lines += case_line("", {pairs, filled("263, 67", fill), filled("651, 67", fill), pairs});
+    }
+  }
+  for (const std::string& target : vector_targets()) {
+    const Ran run =
+        check({"cpu"}, {"--case", write("cases.jsonl", lines), "--vector-target", target});
+    EXPECT_TRUE(run.all_pass()) << run;
+  }
 }
 
 TEST(CdistBackward, CudaIsRightAtTheEndsOfTheRange) {

@@ -1,4 +1,5 @@
-// cdist_backward on the CPU. Every term is formed from its own difference, so nothing cancels.
+// cdist_backward on the CPU. Every term is formed from its own difference, so nothing cancels,
+// but for the rows at p = 2 where the matrix form provably does not either (matrix_proof-inl.hpp).
 //
 // With many coordinates the multiply-adds are the limit (wide-inl.hpp), and with few it is reading
 // grad and dist (narrow-inl.hpp). Both take the division or root out of the loop over coordinates
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "common/threads.hpp"
+#include "matrix_room.hpp"
 #include "plan.hpp"
 #include "scalar.hpp"
 
@@ -70,6 +72,8 @@ class Solver {
       walks_.emplace_back(kernels, plan_.strategy, exponent, both_, sizes_.r1, sizes_.r2,
                           plan_.chunk);
     }
+    if (kernels.matrix_form != nullptr && MatrixRoom<T>::suits(sizes_.r1, sizes_.r2, sizes_.m))
+      rooms_.resize(plan_.threads);
   }
 
   void run(const kj::Call& call) {
@@ -128,6 +132,7 @@ class Solver {
       for (Index n = begin + 1; n <= end; ++n) {
         const Operands<T> current = next;
         if (n < end) next = box(n);
+        if (!rooms_.empty() && attempts_[0].matrix_form(current, rooms_[thread])) continue;
         const auto solves = [&](const Kernels<T>& kernels) {
           return walks_[thread].solve(kernels, current, n < end ? &next : nullptr);
         };
@@ -153,7 +158,8 @@ class Solver {
   std::array<Batches<const T>, 4> inputs_;
   std::array<Batches<T>, 2> outputs_;
   std::vector<T> copies_;
-  std::vector<Blocked<T>> walks_;  ///< One for each thread.
+  std::vector<Blocked<T>> walks_;     ///< One for each thread.
+  std::vector<MatrixRoom<T>> rooms_;  ///< Likewise, if the matrix form may serve.
 };
 
 using State = std::variant<Solver<float>, Solver<double>>;

@@ -11,6 +11,8 @@ namespace cdist {
 inline constexpr Index tile_vectors = 4;
 /// The wide kernel takes this many points of x2 in a step, and prefetches two lines in each step.
 inline constexpr Index wide_step = 8;
+/// A panel of that many coordinates fits the second cache.
+inline constexpr Index longest_chunk = 128;
 inline constexpr Index cache_line_bytes = 64;
 
 /// The address need not lie in any object.
@@ -43,6 +45,9 @@ struct Band {
 };
 
 template <class T>
+struct MatrixRoom;
+
+template <class T>
 struct Kernels {
   Index lanes;
   Index tile_rows, strip;  ///< The points and coordinates of a wide tile.
@@ -52,6 +57,8 @@ struct Kernels {
   void (*pack_strips)(const Matrix<const T>& from, T* panel, Index panel_rows);
   /// Copies or adds `from` to `to`. False if `from` holds a value that is not finite.
   bool (*transfer)(const Matrix<const T>& from, const Matrix<T>& to, bool add);
+  /// Only for p = 2 and one gradient. False if the box must be solved by its differences after all.
+  bool (*matrix_form)(const Operands<T>& box, MatrixRoom<T>& room) = nullptr;
 };
 
 /// For the best instruction set of this CPU.

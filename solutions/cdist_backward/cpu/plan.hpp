@@ -37,7 +37,6 @@ inline Strategy strategy_for(const Sizes& sizes, Norm norm, Index lanes, Index s
 
 template <class T>
 Plan plan_for(const Sizes& sizes, Norm norm, bool both, const Kernels<T>& kernels, int threads) {
-  constexpr Index longest_chunk = 128;  // A panel of that many coordinates fits the second cache.
   constexpr Index shortest_part = 32;
   constexpr Index terms_per_thread = 1 << 17;  // About as long as waking it takes.
   const auto [batches, r1, r2, m] = sizes;
