@@ -2,7 +2,9 @@
 // differs between CPUs: how many streams a thread walks at once, prefetching, streaming stores.
 #include <omp.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <kjudge/solution.hpp>
@@ -109,7 +111,11 @@ void copy_words(int variant, const Word* from, Word* to, std::size_t count) {
       [](const Word* source, Word* target, std::size_t words) {
         std::memcpy(target, source, words * sizeof(Word));
       },
-      copy<1, false, 0>, copy<1, true, 256>, copy<2, true, 128>, copy<4, true, 128>};
+      copy<1, false, 0>,
+      copy<1, true, 128>,
+      copy<1, true, 512>,
+      copy<2, true, 128>,
+      copy<4, true, 128>};
   variants.at(variant)(from, to, count);
 }
 
@@ -134,6 +140,7 @@ HWY_EXPORT(copy_words);
 HWY_EXPORT(do_arithmetic);
 
 void probe(const Call& call) {
+  constexpr std::int64_t shortest_run_blocks = 1024;
   static const int variant = [] {
     const char* text = std::getenv(probe_variant_variable);
     return text == nullptr ? 0 : std::atoi(text);
@@ -144,17 +151,31 @@ void probe(const Call& call) {
   auto* to = kernel == "copy" ? static_cast<std::uint64_t*>(call.output(0).data) : nullptr;
   const std::int64_t blocks = call.input(0).count() / 64;
   const std::int64_t laps = call.integer("laps");
+  const auto move = [&](std::int64_t block, std::int64_t count) {
+    if (to == nullptr) {
+      HWY_DYNAMIC_DISPATCH(read_words)(variant, from + 64 * block, 64 * count);
+    } else {
+      HWY_DYNAMIC_DISPATCH(copy_words)(variant, from + 64 * block, to + 64 * block, 64 * count);
+    }
+  };
+  std::atomic<std::int64_t> taken = 0;
 #pragma omp parallel num_threads(call.threads())
   for (std::int64_t lap = 0; lap < laps; ++lap) {
-    const std::int64_t first = blocks * omp_get_thread_num() / omp_get_num_threads() * 64;
-    const std::int64_t count =
-        blocks * (omp_get_thread_num() + 1) / omp_get_num_threads() * 64 - first;
-    if (kernel == "read") {
-      HWY_DYNAMIC_DISPATCH(read_words)(variant, from + first, count);
-    } else if (kernel == "copy") {
-      HWY_DYNAMIC_DISPATCH(copy_words)(variant, from + first, to + first, count);
-    } else {
+    const std::int64_t threads = omp_get_num_threads();
+    if (kernel != "read" && kernel != "copy") {
       HWY_DYNAMIC_DISPATCH(do_arithmetic)(variant, kernel == "float64", operations);
+    } else if (laps > 1 || blocks < 8 * threads * shortest_run_blocks) {
+      // Each thread keeps to what its own cache may hold.
+      const std::int64_t first = blocks * omp_get_thread_num() / threads;
+      move(first, blocks * (omp_get_thread_num() + 1) / threads - first);
+    } else {
+      // As in a good solution, a thread that is late or slow leaves work to the others.
+      for (;;) {
+        const std::int64_t count = std::max((blocks - taken) / 2 / threads, shortest_run_blocks);
+        const std::int64_t first = taken.fetch_add(count);
+        if (first >= blocks) break;
+        move(first, std::min(count, blocks - first));
+      }
     }
   }
 }

@@ -7,7 +7,7 @@ namespace kj {
 inline constexpr const char* probe_variant_variable = "KJUDGE_PROBE_VARIANT";
 
 inline constexpr int read_variants = 6;
-inline constexpr int copy_variants = 5;
+inline constexpr int copy_variants = 6;
 inline constexpr int arithmetic_variants = 2;
 
 }  // namespace kj
