@@ -16,7 +16,7 @@ Usage: ./run.sh [--no-install] [COMMAND [ARGUMENTS]]
 
   ./run.sh                 check and time a tour of the problems, and write a report to results/local/
   ./run.sh test [ARGS]     run the tests; ARGS go to ctest
-  ./run.sh peers           set up PyTorch and NumPy, for Python solutions and peers
+  ./run.sh peers           set up PyTorch, JAX and NumPy, for Python solutions and peers
   ./run.sh build           only build
   ./run.sh wheel           make a wheel that needs no other package, in dist/
   ./run.sh package         make a .deb for any CPU of this architecture, in build-package/

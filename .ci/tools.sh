@@ -12,7 +12,7 @@ if ! command -v chromium >/dev/null && grep -qx ID=debian /etc/os-release; then 
 ./run.sh peers
 "$cache_dir/peers/bin/python" -m pip install --quiet pytest
 # A test that needs one of these fails without it, where it would otherwise skip.
-parts=torch,numpy,safetensors,pytest,python,mpi,sandbox,tools
+parts=torch,jax,numpy,safetensors,pytest,python,mpi,sandbox,tools
 if command -v chromium >/dev/null; then parts+=,chromium; fi
 if ((EUID == 0)); then parts+=,network-namespaces,gvisor; fi
 cuda_parts=

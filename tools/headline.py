@@ -15,8 +15,9 @@ from headline_shapes import MAKERS, cases_of
 
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = {
-    "argmin": ["numpy_argmin", "torch_eager", "torch_compile"],
-    "cdist_backward": ["torch_eager", "torch_matmul", "torch_compile"],
+    "argmin": ["numpy_argmin", "torch_eager", "torch_compile", "jax_jit"],
+    "mvn_log_prob": ["torch_eager", "torch_compile", "jax_jit"],
+    "cdist_backward": ["torch_eager", "torch_matmul", "torch_compile", "jax_jit"],
     "distributed_irfft2": ["fftw_mpi", "torch_gloo"],
 }
 
@@ -52,6 +53,8 @@ def summarise(problem: str, report: Path) -> None:
         line = (
             f"  {name:72} {1e3 * seconds:8.3f} ms {shares[-1]:5.0%} of {own['roofline']['bound']}"
         )
+        if with_exchange_s := own["roofline"].get("with_exchange_s"):
+            line += f", {with_exchange_s / seconds:.0%} with the exchange"
         if results:
             peer_s, peer = min((one["time"]["median_s"], name) for name, one in results.items())
             leads.append(peer_s / seconds)

@@ -104,7 +104,9 @@ kj::Cost cost(const kj::Case& item) {
   const double levels = std::log2(static_cast<double>(transform.height * transform.width));
   return {.bytes_read = static_cast<double>(used.distinct_bytes()),
           .bytes_written = static_cast<double>(result.span_bytes()),
-          .operations = static_cast<double>(result.count()) * std::max(2 * levels - 4, 0.0)};
+          .operations = static_cast<double>(result.count()) * std::max(2 * levels - 4, 0.0),
+          .bytes_redistributed =
+              static_cast<double>(std::min(used.distinct_bytes(), result.span_bytes()))};
 }
 
 }  // namespace

@@ -61,6 +61,10 @@ TEST(Floor, IsSetByTheSlowerOfMemoryAndArithmetic) {
                           .float32_operations_per_s = 100,
                           .float64_operations_per_s = 50};
   EXPECT_DOUBLE_EQ(floor_of({30, 10, 0}, DType::int8, ceilings).seconds, 1 + 2);
+  const Floor on_ranks = floor_of({30, 10, 0, 20}, DType::int8, ceilings, 4);
+  EXPECT_DOUBLE_EQ(on_ranks.seconds, 1 + 2);
+  EXPECT_DOUBLE_EQ(on_ranks.with_exchange_s, 1 + 2 + 2 * 15 / ceilings.copy_bytes_per_s);
+  EXPECT_EQ(floor_of({30, 10, 0, 20}, DType::int8, ceilings, 1).with_exchange_s, 0);
   EXPECT_EQ(floor_of({10, 0, 80}, DType::float32, ceilings).bound, Limiter::memory);
   const Floor in_double = floor_of({10, 0, 80}, DType::float64, ceilings);
   EXPECT_EQ(in_double.bound, Limiter::compute);

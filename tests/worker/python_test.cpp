@@ -155,6 +155,18 @@ INSTANTIATE_TEST_SUITE_P(Problem, CompiledPeer,
                                          "mvn_log_prob"),
                          [](const auto& named) { return named.param; });
 
+TEST(Python, TheJaxPeersAreRightOnTheBenchmarksAndTheReportNamesTheVersions) {
+  if (is_sanitized) GTEST_SKIP() << "the plain build runs these";
+  SKIP_WITHOUT("torch");
+  for (const char* problem : {"argmin", "cdist_backward", "mvn_log_prob"}) {
+    const Ran ran = kjudge({"check", problem, "--solution", "jax_jit", "--filter", "^[0-9]+x",
+                            "--max-bytes", "128K", "--seed", "1"});
+    SKIP_UNLESS("jax", ran.count("skipped") == 0);
+    EXPECT_TRUE(ran.all_pass()) << ran;
+    EXPECT_CONTAINS(ran.report["solutions/0/versions"].text(), ", PyTorch 2.");
+  }
+}
+
 TEST(Python, APeersFailureFailsTheRunOnlyIfThePeerWasNamed) {
   // An interpreter that dies at once fails every Python peer.
   Words arguments{"check", "--case", matrix_case(), "--python", "/bin/false"};

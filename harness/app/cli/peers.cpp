@@ -11,7 +11,7 @@ ExitStatus set_up_peers(const Arguments& arguments) {
   if (!arguments.positional().empty()) throw UsageError("peers takes no arguments");
   if (const std::string python = own_python(); !python.empty()) {
     execl(python.c_str(), python.c_str(), "-m", "pip", "install", "torch", "numpy", "safetensors",
-          "pyyaml", "einops", nullptr);
+          "pyyaml", "einops", "jax", nullptr);
     throw std::runtime_error("cannot run " + python + ": " + errno_text());
   }
   const fs::path scripts = share_folder() / "scripts";

@@ -29,6 +29,7 @@ SolutionInfo describe_solution(const Problem& problem, const Solution& solution)
           solution.compiler,
           without_credentials(solution.flags),
           solution.interpreter,
+          solution.interpreter.empty() ? "" : python_versions(solution.interpreter),
           solution.kernels};
 }
 
@@ -37,10 +38,9 @@ void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
   std::erase_if(plan.solutions, [&](const Solution& solution) {
     return solution.is_trusted && solution.language == Language::cuda && !job.build.cuda.takes_cuda;
   });
-  // torch.compile of the problem's own reference is there for its time alone.
+  // A peer that compiles for each shape is there for its time alone.
   std::erase_if(plan.solutions, [&](const Solution& solution) {
-    return !job.timed && !solution.is_named && solution.role == Role::peer &&
-           solution.environment.contains(reference_variable);
+    return !job.timed && !solution.is_named && solution.compiles;
   });
   // A peer's work is mostly its library's, which is not counted.
   std::erase_if(plan.solutions, [&](const Solution& solution) {
@@ -57,9 +57,7 @@ void build_solutions(const Job& job, ProblemPlan& plan, Progress& progress) {
     build_for(solution, *plan.problem, job);
   }
   std::erase_if(plan.solutions, [&](const Solution& solution) {
-    // A peer that compiles for each shape is there for its time alone.
-    return !device::is_chosen(solution, job.build.cuda) ||
-           (!job.timed && !solution.is_named && solution.compiles);
+    return !device::is_chosen(solution, job.build.cuda);
   });
 }
 

@@ -5,14 +5,13 @@
 #include <utility>
 
 #include "catalog/problems/problems.hpp"
-#include "catalog/problems/python_problem.hpp"
 
 namespace kj {
 
 bool is_tour(const Selection& chosen) {
   return chosen.problems.empty() && chosen.solutions.empty() && chosen.case_files.empty() &&
          chosen.suite == Suite::quick && !chosen.filter && !chosen.random_cases && !chosen.scope &&
-         !chosen.max_bytes;
+         !chosen.max_bytes && !chosen.max_work;
 }
 
 void shorten_for_tour(ProblemPlan& plan) {
@@ -20,7 +19,7 @@ void shorten_for_tour(ProblemPlan& plan) {
   constexpr std::int64_t largest_checked_bytes = 128 << 10;
   if (!source_of(*plan.problem).is_built_in) return;
   // Compiling would take longer than the rest of the tour.
-  std::erase_if(plan.solutions, [](const Solution& one) { return one.name == compiled_peer_name; });
+  std::erase_if(plan.solutions, [](const Solution& one) { return one.compiles; });
   const auto is_large_benchmark = [](const Task& task) {
     return task.kind == CaseKind::benchmark && !task.item.name.starts_with("small-");
   };

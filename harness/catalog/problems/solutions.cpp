@@ -176,6 +176,8 @@ std::vector<Solution> trusted_solutions(const Problem& problem) {
   }
   for (Solution& solution : solutions) {
     if (contains(problem.peers, solution.name)) solution.role = Role::peer;
+    if (solution.language == Language::python && is_built_in(solution))
+      solution.compiles = contains(split(read_file(solution.source), '\n'), "COMPILES = True");
   }
   std::ranges::stable_sort(solutions, {}, [](const Solution& solution) {
     return std::pair(solution.role == Role::peer, solution.name != baseline_name);

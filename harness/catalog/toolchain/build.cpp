@@ -58,8 +58,6 @@ void make_loadable(Solution& solution, const BuildOptions& options) {
         throw Failure{Verdict::skipped, "Python is not installed (" + python_advice() + ")"};
       }
       solution.environment["KJUDGE_ADVICE"] = python_advice();
-      if (is_built_in(solution))
-        solution.compiles = contains(split(read_file(solution.source), '\n'), "COMPILES = True");
       if (!is_built_in(solution) && !solution.environment.contains(reference_variable) &&
           !solution.environment.contains(extension_sources_variable))
         pass_defines(solution, options.flags);
@@ -116,6 +114,17 @@ void run_build_command(const std::string& command, const fs::path& folder, const
 }
 
 void forget_build_commands() { finished_commands().clear(); }
+
+std::string python_versions(const fs::path& interpreter) {
+  constexpr double timeout_s = 30;
+  static std::map<fs::path, std::string> known;
+  if (!known.contains(interpreter)) {
+    const Finished finished = run_to_end(
+        {{interpreter, "-B", library_folder() / "python/kjudge_versions.py"}}, timeout_s);
+    known[interpreter] = finished.succeeded() ? split(trim(finished.output), '\n').back() : "";
+  }
+  return known.at(interpreter);
+}
 
 void build_solution(Solution& solution, BuildOptions options) {
   if (solution.unusable) return;

@@ -24,6 +24,9 @@ struct BuildOptions {
 /// `kjudge peers`, else python3 on PATH. Throws UsageError if one that was asked for is not there.
 std::optional<fs::path> find_python(const std::string& chosen);
 
+/// "Python 3.13.1, PyTorch 2.14.1, NumPy 2.3.0". Empty if the interpreter does not say.
+std::string python_versions(const fs::path& interpreter);
+
 /// Sets the solution's `loadable` and provenance, or else its `unusable`.
 void build_solution(Solution& solution, BuildOptions options);
 

@@ -7,7 +7,7 @@
 
 namespace kj {
 
-Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings) {
+Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings, int ranks) {
   // As many bytes as can be paired move at the rate of a copy. The rest are reads, or else writes,
   // which no machine does faster than its better rate.
   const double paired = 2 * std::min(cost.bytes_read, cost.bytes_written);
@@ -20,6 +20,7 @@ Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings) {
   const double compute_s = cost.operations / (is_double ? ceilings.float64_operations_per_s
                                                         : ceilings.float32_operations_per_s);
   const double seconds = std::max(memory_s, compute_s);
+  const double exchanged = cost.bytes_redistributed * (ranks - 1) / ranks;
   // A kernel takes a few microseconds to start and to drain, however little it does.
   constexpr double launch_bound_s = 10e-6;
   const bool is_launch_bound = ceilings.device == Device::cuda && seconds < launch_bound_s;
@@ -27,7 +28,9 @@ Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings) {
           is_launch_bound         ? Limiter::launch
           : memory_s >= compute_s ? Limiter::memory
                                   : Limiter::compute,
-          bytes, cost.operations};
+          bytes, cost.operations,
+          exchanged > 0 ? std::max(memory_s + 2 * exchanged / ceilings.copy_bytes_per_s, compute_s)
+                        : 0};
 }
 
 struct RooflineSampler::RunningProbe {
@@ -56,7 +59,11 @@ struct RooflineSampler::RunningProbe {
 
 RooflineSampler::RooflineSampler(const Cost& cost, DType dtype, const Ceilings& ceilings,
                                  const Settings& settings)
-    : cost_(cost), dtype_(dtype), ceilings_(ceilings), pool_(without_limits(settings)) {
+    : cost_(cost),
+      dtype_(dtype),
+      ranks_(settings.ranks),
+      ceilings_(ceilings),
+      pool_(without_limits(settings)) {
   const double case_bytes = cost.bytes_read + cost.bytes_written;
   const bool has_room = static_cast<double>(available_memory_bytes()) >
                         8 * (case_bytes + static_cast<double>(ceilings.footprint_bytes));
@@ -89,6 +96,6 @@ void RooflineSampler::sample() {
   }
 }
 
-Floor RooflineSampler::floor() const { return floor_of(cost_, dtype_, ceilings_); }
+Floor RooflineSampler::floor() const { return floor_of(cost_, dtype_, ceilings_, ranks_); }
 
 }  // namespace kj

@@ -12,7 +12,7 @@
 namespace kj {
 
 /// The time that `cost` takes at the ceilings, by whichever of memory and arithmetic takes longer.
-Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings);
+Floor floor_of(const Cost& cost, DType dtype, const Ceilings& ceilings, int ranks = 1);
 
 class RooflineSampler {
  public:
@@ -34,6 +34,7 @@ class RooflineSampler {
 
   Cost cost_;
   DType dtype_;
+  int ranks_;
   Ceilings ceilings_;
   WorkerPool pool_;
   std::vector<std::unique_ptr<RunningProbe>> probes_;

@@ -30,6 +30,8 @@ struct Cost {
   double bytes_read = 0;
   double bytes_written = 0;
   double operations = 0;  ///< Floating-point, in the first input's precision; a multiply-add is 2.
+  /// What a distributed problem deals out anew, so that each rank keeps only its own share of it.
+  double bytes_redistributed = 0;
 };
 
 /// Writes every input that is not given, as a pure function of `content`. Given inputs are already

@@ -34,6 +34,7 @@ struct SolutionInfo {
   std::string compiler{};
   std::string flags{};
   std::string interpreter{};
+  std::string versions{};  ///< Of the interpreter and its array libraries.
   std::vector<KernelInfo> kernels{};
   std::vector<std::string> loaded{};  ///< From `ab`: its modules, libraries and other files.
 };

@@ -90,6 +90,7 @@ void floor_fields(Fields& io, Floor& floor, double median_s) {
   if (io.is_reading()) floor.seconds = fraction * median_s;
   io.value("bound", floor.bound);
   io.value("floor_s", floor.seconds);
+  io.value("with_exchange_s", floor.with_exchange_s, sparse);
   io.value("bytes", floor.bytes);
   io.value("operations", floor.operations);
 }
@@ -267,6 +268,7 @@ void solution_fields(Fields& io, SolutionInfo& solution) {
   io.value("compiler", solution.compiler, sparse);
   io.value("flags", solution.flags, sparse);
   io.value("interpreter", solution.interpreter, sparse);
+  io.value("versions", solution.versions, sparse);
   io.objects("kernels", solution.kernels, kernel_fields, sparse);
   io.value("loaded", solution.loaded, sparse);
 }

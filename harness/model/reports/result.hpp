@@ -60,6 +60,7 @@ struct Floor {
   Limiter bound = Limiter::unknown;
   double bytes = 0;
   double operations = 0;
+  double with_exchange_s = 0;  ///< 0 unless ranks must exchange data.
 
   /// Its share of the roofline then says little, and stays out of means.
   [[nodiscard]] bool is_launch_bound() const { return bound == Limiter::launch; }

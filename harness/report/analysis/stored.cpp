@@ -88,6 +88,7 @@ Words differences(const Report& before, const Report& after) {
       note("the compiler of " + is.name, was.compiler, is.compiler);
       note("the flags of " + is.name, was.flags, is.flags);
       note("the interpreter of " + is.name, was.interpreter, is.interpreter);
+      if (!was.versions.empty()) note("the libraries of " + is.name, was.versions, is.versions);
     }
   }
   if (!before.complete) notes.emplace_back("the old run was interrupted");

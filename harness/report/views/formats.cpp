@@ -78,6 +78,9 @@ Words provenance_lines(const Report& report) {
               report.commit.empty() ? "" : "commit " + short_label(report.commit),
               fmt::format("seed {}", report.seed)};
   for (const GpuInfo& gpu : report.machine.gpus) facts.insert(facts.begin() + 1, gpu.name);
+  for (const SolutionInfo& solution : report.solutions) {
+    if (!contains(facts, solution.versions)) facts.push_back(solution.versions);
+  }
   std::erase(facts, "");
   Words lines = rule_lines(report);
   lines.insert(lines.begin(), join(facts, ", "));

@@ -50,6 +50,9 @@ std::vector<Cell> case_row(const Result& result, const ResultGroup& others, cons
                 ratio != nullptr && ratio->low > 1 ? Tone::good : Tone::plain},
                {times_if_any(over_fastest_peer(result, others))},
                {result.floor ? share_text(result.floor->seconds / time.median) : ""},
+               {result.floor && result.floor->with_exchange_s > 0
+                    ? share_text(result.floor->with_exchange_s / time.median)
+                    : ""},
                {result.floor ? to_string(result.floor->bound) : "", Tone::dim},
                {result.time->gpu ? seconds_text(result.time->gpu->host_s) : "", Tone::dim},
                {bytes_sent_text(result)},
@@ -168,7 +171,8 @@ Grid case_grid(const ResultGroup& results, bool is_verbose) {
   const std::vector<ResultGroup> cases = group_by(results, &Result::case_name);
   const bool configurations_differ = group_by(results, configuration_text).size() > 1;
   Grid grid{{"case", "on", "solution", "verdict", ">time", ">95% interval", ">speed-up",
-             ">over peer", ">roofline", "bound", ">host time", ">sent/rank", ">messages"}};
+             ">over peer", ">roofline", ">with exchange", "bound", ">host time", ">sent/rank",
+             ">messages"}};
   for (const ResultGroup& group : cases) {
     const bool is_timed =
         std::ranges::any_of(group, [](const Result* result) { return result->time.has_value(); });
