@@ -159,7 +159,7 @@ TEST(Python, TheJaxPeersAreRightOnTheBenchmarksAndTheReportNamesTheVersions) {
   if (is_sanitized) GTEST_SKIP() << "the plain build runs these";
   SKIP_WITHOUT("torch");
   for (const char* problem : {"argmin", "cdist_backward", "mvn_log_prob"}) {
-    const Ran ran = kjudge({"check", problem, "--solution", "jax_jit", "--filter", "^[0-9]+x",
+    const Ran ran = kjudge({"check", problem, "--solution", "jax_jit", "--filter", "^[0-9]+x|^17-",
                             "--max-bytes", "128K", "--seed", "1"});
     SKIP_UNLESS("jax", ran.count("skipped") == 0);
     EXPECT_TRUE(ran.all_pass()) << ran;
