@@ -6,7 +6,7 @@
 #include <set>
 
 #include "model/reports/conclusion.hpp"
-#include "model/reports/eval_scores.hpp"
+#include "model/reports/evaluation_fields.hpp"
 
 namespace kj {
 namespace {
@@ -348,11 +348,6 @@ void comparison_fields(Fields& io, Comparison& one, const Comparisons& all) {
   one.can_fail_run = !is_unnamed_peer;
 }
 
-void fast_share_fields(Fields& io, FastShare& fast) {
-  io.value("p", fast.p, required);
-  io.value("share", fast.share, required);
-}
-
 void tuning_fields(Fields& io, Tuning& tuning) {
   io.value("problem", tuning.problem, required);
   io.value("solution", tuning.solution, required);
@@ -396,50 +391,6 @@ void standing_fields(Fields& io, Standing& standing) {
   io.value("extra_memory_bytes", standing.memory_bytes);
   io.value("prepare_s", standing.prepare_s);
   io.value("finalist", standing.is_finalist);
-}
-
-void eval_solution_fields(Fields& io, EvalSolution& solution) {
-  io.value("name", solution.name, required);
-  io.value("path", solution.path);
-  io.value("sample", solution.sample);
-  io.value("verdict", solution.verdict, required);
-  io.value("cause", solution.cause, sparse);
-  io.value("case", solution.case_name, sparse);
-  io.value("passed", solution.passed);
-  io.value("cases", solution.cases);
-  io.value("device", solution.device);
-  io.value("passes_suite", solution.passes_suite, sparse);
-  io.value("mark", solution.mark, sparse);
-  io.positive("time_s", solution.seconds, sparse);
-  io.positive("speedup", solution.speedup, sparse);
-  io.value("scaled", solution.is_scaled, sparse);
-}
-
-void eval_problem_fields(Fields& io, EvalProblem& problem) {
-  io.value("name", problem.name, required);
-  io.value("path", problem.path);
-  io.value("group", problem.group);
-  io.value("level", problem.level, sparse);
-  io.value("id", problem.id, sparse);
-  io.value("fault", problem.fault, sparse);
-  io.objects("solutions", problem.solutions, eval_solution_fields);
-}
-
-void evaluation_fields(Fields& io, Evaluation& evaluation) {
-  io.value("options", evaluation.options);
-  io.value("shard_count", evaluation.shard_count);
-  io.value("shards", evaluation.shards);
-  if (!io.is_reading()) {
-    std::vector<FastShare> fast = fast_shares(evaluation.problems);
-    std::vector<PassShare> passing = pass_shares(evaluation.problems);
-    io.objects("fast_p", fast, fast_share_fields);
-    io.objects("pass_at_k", passing, [](Fields& inner, PassShare& one) {
-      inner.value("k", one.k);
-      inner.value("share", one.share);
-    });
-  }
-  io.value("notes", evaluation.notes);
-  io.objects("problems", evaluation.problems, eval_problem_fields, required);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Every key of a report, and the member that it holds.
+// Every key of a report, and the member that it holds. evaluation_fields.cpp has `eval`'s.
 #pragma once
 #include "model/reports/fields.hpp"
 #include "model/reports/report.hpp"
