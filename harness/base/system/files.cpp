@@ -128,13 +128,16 @@ std::string file_name_for(std::string_view text) {
   return name == text && !name.empty() ? name : name + "-" + sha256(text).substr(0, 8);
 }
 
-std::vector<fs::path> files_in(const fs::path& folder, std::string_view extension) {
-  std::vector<fs::path> files;
+Paths sorted_entries(const fs::path& folder) {
   std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
-    if (entry.path().extension() == extension) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
+  Paths entries(fs::directory_iterator(folder, absent), {});
+  std::ranges::sort(entries);
+  return entries;
+}
+
+std::vector<fs::path> files_in(const fs::path& folder, std::string_view extension) {
+  Paths files = sorted_entries(folder);
+  std::erase_if(files, [&](const fs::path& file) { return file.extension() != extension; });
   return files;
 }
 

@@ -36,7 +36,9 @@ std::string file_name_for(std::string_view text);
 /// True if `path` lies inside `folder`. Both are canonical.
 bool is_below(const fs::path& path, const fs::path& folder);
 
-/// The files in `folder` that end in `extension`, sorted. None if there is no such folder.
+/// All that `folder` holds, but not below it. Nothing if it cannot be listed.
+Paths sorted_entries(const fs::path& folder);
+/// Those of them that end in `extension`.
 std::vector<fs::path> files_in(const fs::path& folder, std::string_view extension);
 
 }  // namespace kj

@@ -124,10 +124,7 @@ void add_problem_folder(Project& project, const fs::path& folder) {
     throw UsageError(
         fmt::format("{}: cannot look for problems there: {}", folder.string(), error.message()));
   project.folders.push_back(real);
-  std::vector<fs::path> paths{real};
-  if (!problem_at(real))
-    paths.assign(fs::directory_iterator(real, error), fs::directory_iterator());
-  std::ranges::sort(paths);
+  const Paths paths = problem_at(real) ? Paths{real} : sorted_entries(real);
   for (const fs::path& path : paths) {
     const std::optional<ProblemSource> found = problem_at(path);
     if (!found) continue;

@@ -128,10 +128,7 @@ std::vector<Solution> project_solutions(const Project& project, const std::strin
                               .source = script,
                               .environment = {{reference_variable, "eager"}}});
     }
-    std::error_code absent;
-    std::vector<fs::path> paths(fs::directory_iterator(source->origin / "solutions", absent), {});
-    std::ranges::sort(paths);
-    for (const fs::path& path : paths) {
+    for (const fs::path& path : sorted_entries(source->origin / "solutions")) {
       if (!is_clutter(path) && is_plain_name(path.stem()) &&
           (language_of(path) || fs::is_directory(path)))
         put_by_name(solutions, solution_or_refusal(path));

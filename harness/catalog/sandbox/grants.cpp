@@ -18,8 +18,7 @@ Paths folders_of_program(const fs::path& program) {
 
 Paths gpu_devices() {
   Paths devices;
-  std::error_code absent;
-  for (const fs::path& entry : fs::directory_iterator("/dev", absent)) {
+  for (const fs::path& entry : sorted_entries("/dev")) {
     // dxg is the GPU under WSL.
     if (entry.filename().string().starts_with("nvidia") || entry.filename() == "dxg")
       devices.push_back(entry);
@@ -39,8 +38,7 @@ void pass_on(Sandbox& sandbox, const Words& prefixes) {
 
 Paths program_folders(const fs::path& prefix) {
   Paths folders;
-  std::error_code absent;
-  for (const fs::path& entry : fs::directory_iterator(prefix, absent)) {
+  for (const fs::path& entry : sorted_entries(prefix)) {
     const std::string name = entry.filename();
     if (name.ends_with("-linux-gnu") || contains({"bin", "sbin", "lib", "lib32", "lib64", "libexec",
                                                   "include", "nvvm", "targets", "pyvenv.cfg"},

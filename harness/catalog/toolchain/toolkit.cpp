@@ -14,13 +14,6 @@ namespace {
 
 constexpr double query_timeout_s = 120;
 
-Paths sorted_entries(const fs::path& folder) {
-  std::error_code absent;
-  Paths entries(fs::directory_iterator(folder, absent), {});
-  std::ranges::sort(entries);
-  return entries;
-}
-
 Paths ask_interpreter(const std::string& python) {
   const std::optional<fs::path> interpreter = find_python(python);
   if (!interpreter) return {};
