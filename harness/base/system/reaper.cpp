@@ -19,11 +19,7 @@ void remove_openmp_file(pid_t process) {
 }
 
 [[noreturn]] void reap(int channel) {
-  setsid();
-  prctl(PR_SET_NAME, "kj-reaper");
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
-  dup2(channel, 0);
-  closefrom(1);
+  outlive_parent("kj-reaper", channel);
   std::set<pid_t> groups;
   for (pid_t message = 0; read(0, &message, sizeof message) == sizeof message;) {
     if (message > 0) groups.insert(message);
@@ -58,5 +54,13 @@ void tell(pid_t message) { send(channel(), &message, sizeof message, MSG_NOSIGNA
 void start_reaper() { channel(); }
 void kill_when_judge_ends(pid_t group) { tell(group); }
 void forget_group(pid_t group) { tell(-group); }
+
+void outlive_parent(const char* name, int lifeline) {
+  setsid();
+  prctl(PR_SET_NAME, name);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
+  dup2(lifeline, 0);
+  closefrom(1);
+}
 
 }  // namespace kj

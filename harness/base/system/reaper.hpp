@@ -13,4 +13,8 @@ void kill_when_judge_ends(pid_t group);
 /// Call it before the group's leader is waited for, after which its number may be reused.
 void forget_group(pid_t group);
 
+/// For a fork that cleans up after its parent: it takes `name`, leaves the session, ignores Ctrl-C
+/// and its kin, and keeps no descriptor but `lifeline`, as its standard input.
+void outlive_parent(const char* name, int lifeline);
+
 }  // namespace kj

@@ -1,14 +1,13 @@
 #include "base/system/swept_folder.hpp"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
-#include <csignal>
 
 #include "base/system/hash.hpp"
+#include "base/system/reaper.hpp"
 
 namespace kj {
 namespace {
@@ -25,11 +24,7 @@ std::uintmax_t remove_tree(const fs::path& folder, std::error_code& error) {
 }
 
 [[noreturn]] void sweep(const fs::path& folder, int lifeline) {
-  setsid();
-  prctl(PR_SET_NAME, "kj-sweeper");
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
-  dup2(lifeline, 0);
-  closefrom(1);
+  outlive_parent("kj-sweeper", lifeline);
   for (char none = 0; read(0, &none, 1) != 0;) {
   }
   // Processes that are dying with the owner may still be making files, even the folder itself.
