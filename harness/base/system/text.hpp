@@ -1,6 +1,7 @@
 // Text for people: quantities, suggestions, and other people's text made safe to show.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -15,6 +16,14 @@ using Words = std::vector<std::string>;
 template <class T>
 void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
+}
+
+/// In order, those of `more` that `list` does not hold yet.
+template <class T>
+void append_new(std::vector<T>& list, const std::vector<T>& more) {
+  for (const T& one : more) {
+    if (std::ranges::find(list, one) == list.end()) list.push_back(one);
+  }
 }
 
 std::string lower_case(std::string_view text);

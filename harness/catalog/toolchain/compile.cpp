@@ -203,7 +203,7 @@ Words find_compiler(Language language) {
 
 std::string compiler_version(Words compiler) {
   compiler.emplace_back("--version");
-  return split(run_to_end({compiler}, compile_timeout_s).output, '\n')[0];
+  return first_line(run_to_end({compiler}, compile_timeout_s).output);
 }
 
 fs::path compile_cached(const Compilation& job) {

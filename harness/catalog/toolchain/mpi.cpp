@@ -70,7 +70,7 @@ bool has_mpi() { return open_mpi().why_none.empty(); }
 
 std::string mpi_version() {
   const fs::path mpirun = find_mpirun();
-  return split(run_to_end({{mpirun, "--version"}}, 60).output, '\n')[0];
+  return first_line(run_to_end({{mpirun, "--version"}}, 60).output);
 }
 
 void build_with_mpi(Solution& solution, BuildOptions options) {

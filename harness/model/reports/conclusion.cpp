@@ -28,7 +28,7 @@ bool has_failed(const Report& report) {
   });
 }
 
-std::string gist_of(const Result& result) { return split(result.failure->cause, '\n')[0]; }
+std::string gist_of(const Result& result) { return first_line(result.failure->cause); }
 
 Words doubts_of_results(const Report& report) {
   ResultGroup stopped = group_of(report.results);
@@ -108,7 +108,7 @@ Words gate_doubts(const Comparisons& comparisons) {
     doubts.push_back(
         fmt::format("{}{}, {}: {}", solution.empty() ? "" : solution + " on ", problem,
                     names.size() > 2 ? counted(std::ssize(names), "case") : join(names, " and "),
-                    split(note, '\n')[0]));
+                    first_line(note)));
   }
   return doubts;
 }

@@ -33,8 +33,7 @@ std::string mark_of(const ResultGroup& results) {
     // A call that did nothing, as on an empty tensor, tells neither way.
     if (!result->work->kernels.empty() || !result->work->library_calls.empty()) ++traced;
     if (!names.empty()) ++theirs;
-    std::ranges::copy_if(names, std::back_inserter(sources),
-                         [&](const std::string& name) { return !contains(sources, name); });
+    append_new(sources, names);
   }
   Words parts;
   if (whole->sees_launches && whole->kernels.empty()) parts.emplace_back("it launched no kernel");

@@ -143,6 +143,11 @@ inline ResultGroup group_of(std::span<const Result> results) {
   return group;
 }
 
+inline ResultGroup timed_among(ResultGroup results) {
+  std::erase_if(results, [](const Result* result) { return !result->time; });
+  return results;
+}
+
 /// In order of first appearance. `key` gives text for a result, and may be a pointer to a member.
 template <class Key>
 std::vector<ResultGroup> group_by(const ResultGroup& results, Key key) {

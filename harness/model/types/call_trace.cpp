@@ -29,9 +29,7 @@ void merge_trace(std::optional<CallTrace>& whole, const CallTrace& more) {
   if (!whole) whole.emplace();
   merge_traced(whole->kernels, more.kernels);
   merge_traced(whole->library_calls, more.library_calls);
-  for (const std::string& name : more.answer_from) {
-    if (!contains(whole->answer_from, name)) whole->answer_from.push_back(name);
-  }
+  append_new(whole->answer_from, more.answer_from);
   whole->sees_launches = whole->sees_launches || more.sees_launches;
 }
 

@@ -22,7 +22,7 @@ double ceiling_control(const Report& report, const Result& result) {
 Controls controls_of(const Report& report, const Result& result) {
   Controls controls{.floor = result.floor ? result.floor->seconds : 0,
                     .ceiling = ceiling_control(report, result)};
-  const std::string baseline = result.speedup ? result.speedup->over : "baseline";
+  const std::string baseline = result.speedup ? result.speedup->over : std::string(baseline_name);
   if (baseline == result.solution) return controls;
   const auto own = std::ranges::find_if(report.results, [&](const Result& other) {
     return other.time && other.case_name == result.case_name && other.solution == baseline &&

@@ -14,13 +14,6 @@ std::string hardware_of(const Report& report) {
   return report.machine.gpus.empty() ? report.machine.cpu : report.machine.gpus[0].name;
 }
 
-template <class T>
-void add_new(std::vector<T>& list, const std::vector<T>& more) {
-  for (const T& one : more) {
-    if (std::ranges::count(list, one) == 0) list.push_back(one);
-  }
-}
-
 }  // namespace
 
 void add_shard(Report& merged, Report earlier, const std::string& file) {
@@ -32,7 +25,7 @@ void add_shard(Report& merged, Report earlier, const std::string& file) {
   if (part.shard_count != all.shard_count)
     throw UsageError(fmt::format("{} cannot be merged: it is one of {}, and another is one of {}",
                                  file, counted(part.shard_count, "shard"), all.shard_count));
-  add_new(all.shards, part.shards);
+  append_new(all.shards, part.shards);
   std::ranges::sort(all.shards);
 
   std::map<std::string, std::string> known;
@@ -51,13 +44,13 @@ void add_shard(Report& merged, Report earlier, const std::string& file) {
   std::ranges::sort(all.problems, comes_before);
   append(merged.results, earlier.results);
   append(merged.solutions, earlier.solutions);
-  add_new(all.notes, part.notes);
+  append_new(all.notes, part.notes);
   if (hardware_of(earlier) != hardware_of(merged))
-    add_new(all.notes, {"Some shards ran on " + hardware_of(earlier) + "."});
+    append_new(all.notes, {"Some shards ran on " + hardware_of(earlier) + "."});
   if (earlier.build.commit != merged.build.commit)
-    add_new(all.notes, {"Some shards were judged by kjudge at " + earlier.build.commit + "."});
+    append_new(all.notes, {"Some shards were judged by kjudge at " + earlier.build.commit + "."});
   merged.complete = merged.complete && earlier.complete;
-  add_new(merged.doubts, earlier.doubts);
+  append_new(merged.doubts, earlier.doubts);
 }
 
 }  // namespace kj

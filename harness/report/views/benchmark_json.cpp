@@ -20,12 +20,6 @@ std::string benchmark_name(const Result& result) {
                   result.cache == CacheRule::warm ? "/warm" : ""));
 }
 
-ResultGroup timed_results(const Report& report) {
-  ResultGroup timed = group_of(report.results);
-  std::erase_if(timed, [](const Result* result) { return !result->time; });
-  return timed;
-}
-
 // Each sample, then their aggregates, as Google Benchmark writes repetitions.
 void add_repetitions(nlohmann::ordered_json& list, const Result& result, int family) {
   const std::string name = benchmark_name(result);
@@ -65,7 +59,7 @@ std::string as_google_benchmark(const Subject& subject) {
   const Report& report = subject.report;
   auto repetitions = nlohmann::ordered_json::array();
   int family = 0;
-  for (const Result* result : timed_results(report))
+  for (const Result* result : timed_among(group_of(report.results)))
     add_repetitions(repetitions, *result, family++);
   return json_text({{"context",
                      {{"date", report.created},
@@ -78,7 +72,7 @@ std::string as_google_benchmark(const Subject& subject) {
 
 std::string as_github_benchmark(const Subject& subject) {
   auto entries = nlohmann::ordered_json::array();
-  for (const Result* result : timed_results(subject.report)) {
+  for (const Result* result : timed_among(group_of(subject.report.results))) {
     const Estimate& time = result->time->seconds;
     entries.push_back({{"name", benchmark_name(*result)},
                        {"unit", "ms"},

@@ -198,8 +198,7 @@ std::vector<double> roofline_shares(const ResultGroup& timed) {
 }
 
 std::vector<Means> means_of(const ResultGroup& results) {
-  ResultGroup timed = results;
-  std::erase_if(timed, [](const Result* result) { return !result->time; });
+  const ResultGroup timed = timed_among(results);
   std::vector<Means> means;
   for (const ResultGroup& group :
        group_by(timed, [](const Result& one) { return one.solution + configuration_text(one); })) {

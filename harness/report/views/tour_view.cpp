@@ -59,8 +59,7 @@ std::string render_tour_stop(const ResultGroup& results, TerminalStyle style) {
   if (results.empty()) return "";
   ResultGroup own = results;
   std::erase_if(own, [](const Result* one) { return !one->can_fail_run; });
-  ResultGroup timed = own;
-  std::erase_if(timed, [](const Result* one) { return !one->time; });
+  const ResultGroup timed = timed_among(own);
 
   std::string text;
   for (const ResultGroup& device :
