@@ -188,6 +188,13 @@ Cost cost_of_touching(const Problem& problem, const Case& item) {
   return cost;
 }
 
+void require_standard_fills(const std::vector<std::string>& fills, const std::string& where) {
+  for (const std::string& fill : fills) {
+    if (!contains(standard_fills(), fill))
+      throw UsageError(where + ": " + unknown_name("fill", fill, standard_fills()));
+  }
+}
+
 void supply_defaults(Problem& problem) {
   const auto require = [&](bool has, const char* part) {
     if (!has) throw UsageError(fmt::format("problem {} does not set `{}`", problem.name, part));
@@ -199,10 +206,7 @@ void supply_defaults(Problem& problem) {
   if (!problem.generator) {
     problem.generator = standard_generator;
     if (problem.fills.empty()) problem.fills = {"normal", "ties", "sparse"};
-    for (const std::string& fill : problem.fills) {
-      if (!contains(standard_fills(), fill))
-        throw UsageError(problem.name + ": " + unknown_name("fill", fill, standard_fills()));
-    }
+    require_standard_fills(problem.fills, problem.name);
     add_standard_timed_fills(problem);
   }
   if (!problem.cost)

@@ -10,6 +10,9 @@ namespace kj {
 /// a part that has no default.
 void supply_defaults(Problem& problem);
 
+/// Throws UsageError, which starts with `where`, for a fill that the standard generator lacks.
+void require_standard_fills(const std::vector<std::string>& fills, const std::string& where);
+
 /// Each input is read once and each output written once, with no arithmetic.
 Cost cost_of_touching(const Problem& problem, const Case& item);
 

@@ -85,14 +85,8 @@ void describe_python_problem(const ProblemSource& source, Problem& problem) {
   problem.weights = described["weights"].get<std::vector<int>>();
   if (described["compiles"].get<bool>()) problem.peers = {compiled_peer_name};
   const Words stated_fills = described["fills"].get<Words>();
-  for (const std::string& fill : stated_fills) {
-    if (!contains(standard_fills(), fill))
-      throw UsageError(source.plugin.string() + ": " +
-                       unknown_name("fill", fill, standard_fills()));
-  }
-  problem.fills = stated_fills.empty()
-                      ? Words{"normal", "ties", "sparse", "tiny", "huge", "offset", "ends"}
-                      : stated_fills;
+  require_standard_fills(stated_fills, source.plugin.string());
+  problem.fills = stated_fills.empty() ? default_python_fills() : stated_fills;
   bind_python_reference(python, described["adjusts"].get<bool>(), problem);
   std::vector<Case> cases;
   try {

@@ -9,6 +9,11 @@ namespace kj {
 /// The peer that is torch.compile of a PyTorch problem's reference.
 inline constexpr const char* compiled_peer_name = "torch_compile";
 
+/// What a Python problem is checked with unless it states its own fills. The first is timed.
+inline Words default_python_fills() {
+  return {"normal", "ties", "sparse", "tiny", "huge", "offset", "ends"};
+}
+
 class PythonReference;
 /// Has the oracle answer for the problem. With `adjusts`, it has the last word on the inputs.
 void bind_python_reference(const std::shared_ptr<PythonReference>& python, bool adjusts,

@@ -81,8 +81,7 @@ void describe_suite_problem(const ProblemSource& source, Problem& problem) {
                    {"written", AttrKind::list},
                    {"is_random", AttrKind::flag}};
   problem.fills = {suite_fill};
-  if (described["has_free_inputs"].get<bool>())
-    problem.planted_fills = {"normal", "ties", "sparse", "tiny", "huge", "offset", "ends"};
+  if (described["has_free_inputs"].get<bool>()) problem.planted_fills = default_python_fills();
   append(problem.fills, problem.planted_fills);
   problem.resolve = [suite](Case& item) {
     const nlohmann::json& outline = suite->outline(item);
