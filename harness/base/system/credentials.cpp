@@ -8,7 +8,6 @@
 #include <cstdlib>
 
 #include "base/system/paths.hpp"
-#include "base/system/pattern.hpp"
 
 namespace kj {
 namespace {

@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include "base/system/errors.hpp"
-#include "base/system/pattern.hpp"
 
 namespace kj {
 namespace {

@@ -10,7 +10,8 @@
 namespace kj {
 
 /// The line of `printed` which says that the disk, a limit on files or processes, or a kill stopped
-/// a program. In a sandbox the limits are part of the rules, so only a full disk counts.
+/// a program. In a sandbox the limits are part of the rules, so only a full disk, a kill and the
+/// judge's own limit on file size count.
 std::optional<std::string> shortage_in(std::string_view printed, bool is_sandboxed = false);
 
 /// True for the signals that people, schedulers and the kernel end a healthy process with.

@@ -10,7 +10,6 @@
 #include "base/system/encoding.hpp"
 #include "base/system/errors.hpp"
 #include "base/system/hash.hpp"
-#include "base/system/pattern.hpp"
 
 namespace kj {
 namespace {

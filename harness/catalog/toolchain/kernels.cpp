@@ -10,7 +10,6 @@
 
 #include <boost/core/demangle.hpp>
 
-#include "base/system/pattern.hpp"
 #include "base/system/text.hpp"
 
 namespace kj::device {

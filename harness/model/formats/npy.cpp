@@ -10,7 +10,6 @@
 
 #include "base/system/errors.hpp"
 #include "base/system/machine.hpp"
-#include "base/system/pattern.hpp"
 #include "base/system/text.hpp"
 #include "model/types/task.hpp"
 

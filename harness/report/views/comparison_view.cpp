@@ -58,6 +58,15 @@ std::string interval_text(const Estimate& ratio) {
   return low + " to " + change_text(ratio.high);
 }
 
+Cell outcome_cell(const Comparison& comparison, const Comparisons& all) {
+  const Change change = comparison.outcome;
+  const std::string words = change_words(comparison);
+  if (fails_gate(comparison, all)) return {words, Tone::bad};
+  if (change == Change::faster || change == Change::better || change == Change::fixed)
+    return {words, Tone::good};
+  return {words, change == Change::same || change == Change::added ? Tone::plain : Tone::warning};
+}
+
 Row measure_cells(const Comparison& comparison, const Comparisons& all) {
   const std::optional<Estimate>& ratio = comparison.ratio;
   return {outcome_cell(comparison, all),
@@ -76,15 +85,6 @@ Row measure_cells(const Comparison& comparison, const Comparisons& all) {
 std::string change_text(double ratio) {
   if (ratio >= 1000) return ">1000x";
   return ratio >= 2 ? fmt::format("{:.2f}x", ratio) : fmt::format("{:+.1f}%", 100 * (ratio - 1));
-}
-
-Cell outcome_cell(const Comparison& comparison, const Comparisons& all) {
-  const Change change = comparison.outcome;
-  const std::string words = change_words(comparison);
-  if (fails_gate(comparison, all)) return {words, Tone::bad};
-  if (change == Change::faster || change == Change::better || change == Change::fixed)
-    return {words, Tone::good};
-  return {words, change == Change::same || change == Change::added ? Tone::plain : Tone::warning};
 }
 
 std::string gate_tally(const Comparisons& comparisons) {

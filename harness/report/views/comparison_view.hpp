@@ -12,9 +12,6 @@ namespace kj {
 /// "+5.2%" for a ratio of 1.052; "3.10x" from twice the time on.
 std::string change_text(double ratio);
 
-/// The outcome in words, with its tone.
-Cell outcome_cell(const Comparison& comparison, const Comparisons& all);
-
 /// "1 slower, 1 unsure, 4 same"
 std::string gate_tally(const Comparisons& comparisons);
 

@@ -7,7 +7,7 @@
 
 namespace kj {
 
-/// "+12.0% at 1a2b3c4d5e6f (after 0f9e8d7c6b5a)"
+/// "step of +12.0% at 1a2b3c4d5e6f (after 0f9e8d7c6b5a)"
 Cell shift_cell(const Series& series, const Shift& shift);
 
 /// A commit cut short; any other label whole.

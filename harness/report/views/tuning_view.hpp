@@ -6,7 +6,7 @@
 
 namespace kj {
 
-/// "6 variants of mine.cpp: keep --flags -DTILE=8"
+/// "6 variants of mine.cpp; keep --flags -DTILE=8"
 std::string tuning_tally(const Tuning& tuning);
 
 /// A row for each variant, the best first.
