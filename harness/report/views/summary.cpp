@@ -36,6 +36,10 @@ Cell suite_rule_cell(const ResultGroup& results) {
                                         : fmt::format("passed {} of {}", passed, results.size())};
 }
 
+std::string solution_and_configuration(const Result& result) {
+  return result.solution + "\n" + configuration_text(result);
+}
+
 std::string times_if_any(double ratio) { return ratio > 0 ? times_text(ratio) : ""; }
 
 std::vector<Cell> case_row(const Result& result, const ResultGroup& others, const std::string& name,
@@ -200,8 +204,7 @@ std::vector<double> roofline_shares(const ResultGroup& timed) {
 std::vector<Means> means_of(const ResultGroup& results) {
   const ResultGroup timed = timed_among(results);
   std::vector<Means> means;
-  for (const ResultGroup& group :
-       group_by(timed, [](const Result& one) { return one.solution + configuration_text(one); })) {
+  for (const ResultGroup& group : group_by(timed, solution_and_configuration)) {
     std::vector<double> speedups, over_peers;
     for (const Result* result : group) {
       speedups.push_back(result->speedup ? result->speedup->ratio.median : 0);
