@@ -71,7 +71,7 @@ std::optional<std::string> measure(benchmark::State& state, const Task& task,
   return std::nullopt;
 }
 
-// Counts the verdicts of the benchmarks that run.
+// Counts the verdicts of the benchmarks that run, and the faults of solutions that cannot.
 void register_plan(const ProblemPlan& plan, const Job& job, std::map<Verdict, int>& verdicts) {
   for (const Solution& solution : plan.solutions) {
     std::optional<Failure> obstacle = solution.unusable;
@@ -81,7 +81,7 @@ void register_plan(const ProblemPlan& plan, const Job& job, std::map<Verdict, in
           Failure{Verdict::skipped, "only compiled CPU solutions on one rank run in this process"};
     }
     if (obstacle) {
-      ++verdicts[obstacle->verdict];
+      if (is_fault(obstacle->verdict)) ++verdicts[obstacle->verdict];
       if (solution.is_named)
         print(printable(fmt::format("{}: {}: {}\n{}", solution.name, to_string(obstacle->verdict),
                                     obstacle->cause, obstacle->output),
@@ -164,9 +164,9 @@ ExitStatus profile(const Arguments& arguments) {
     return exit_solution_failed;
   if (matched == 0 && !benchmark::GetBenchmarkFilter().empty())
     throw UsageError("--benchmark_filter matches no benchmark");
-  const bool only_declined =
-      verdicts.contains(Verdict::unsupported) && !verdicts.contains(Verdict::pass);
-  return matched == 0 || only_declined ? exit_inconclusive : exit_ok;
+  // There are no verdicts under --benchmark_list_tests.
+  const bool none_passed = !verdicts.empty() && !verdicts.contains(Verdict::pass);
+  return matched == 0 || none_passed ? exit_inconclusive : exit_ok;
 }
 
 Command profile_command() {
