@@ -57,6 +57,7 @@ Solution choose_baseline(const Contest& contest, const std::optional<std::string
     if (plan.solutions[0].device != device) continue;
     Report report;
     judge_problem(job, plan, report, silent);
+    if (report.results.empty()) continue;  // A peer that compiles is not checked unless named.
     const auto failed = std::ranges::find_if(
         report.results, [](const Result& result) { return result.failure.has_value(); });
     if (failed == report.results.end()) return plan.solutions[0];

@@ -22,7 +22,7 @@ struct Contest {
 /// All that decides the results, but for the entries themselves and a seed that was drawn.
 std::string conditions_of(const Contest& contest, const Report& provenance);
 
-/// `wanted`, or else the first shipped solution that passes every timed case. Throws UsageError.
+/// `wanted`, or else the first shipped solution that passes every timed case. Throws if none does.
 Solution choose_baseline(const Contest& contest, const std::optional<std::string>& wanted);
 
 /// Gives each entry its `checks`, from the result cache or else from a process of its own.
