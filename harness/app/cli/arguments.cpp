@@ -31,8 +31,6 @@ po::options_description description_of(const Options& options) {
   return description;
 }
 
-std::string long_name(const Option& option) { return option.name.substr(0, option.name.find(',')); }
-
 UsageError bad_value(const std::string& name, std::string_view value, std::string_view wanted) {
   return UsageError(fmt::format("--{} takes {}, not '{}'", name, wanted, value));
 }
@@ -68,7 +66,7 @@ Arguments::Arguments(const Words& words, const Options& options) {
     }
   } catch (const po::unknown_option& error) {
     Words known;
-    for (const Option& option : options) known.push_back("--" + long_name(option));
+    for (const Option& option : options) known.push_back("--" + option.long_name());
     const std::string written = split(error.get_option_name(), '=')[0];
     const std::string guess = nearest(written, known);
     throw UsageError(fmt::format(
@@ -78,8 +76,8 @@ Arguments::Arguments(const Words& words, const Options& options) {
     throw UsageError(error.what());
   }
   for (const Option& option : options) {
-    if (!option.repeatable && all(long_name(option)).size() > 1)
-      throw UsageError("--" + long_name(option) + " is given more than once");
+    if (!option.repeatable && all(option.long_name()).size() > 1)
+      throw UsageError("--" + option.long_name() + " is given more than once");
   }
 }
 
@@ -147,6 +145,15 @@ Words Arguments::shell_words(const std::string& name) const {
     } catch (const std::runtime_error&) {
       throw bad_value(name, value, "words with valid quotes and escapes");
     }
+  }
+  return words;
+}
+
+Words Arguments::given(const Words& names) const {
+  Words words;
+  for (const std::string& name : names) {
+    if (has(name) && all(name).empty()) words.push_back("--" + name);
+    for (const std::string& value : all(name)) append(words, {"--" + name, value});
   }
   return words;
 }

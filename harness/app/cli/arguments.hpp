@@ -17,6 +17,8 @@ struct Option {
   std::string value;  ///< What the help calls its value; empty for a switch.
   std::string help;
   bool repeatable = false;
+
+  [[nodiscard]] std::string long_name() const { return name.substr(0, name.find(',')); }
 };
 
 using Options = std::vector<Option>;
@@ -47,6 +49,8 @@ class Arguments {
   [[nodiscard]] std::optional<std::int64_t> bytes(const std::string& name) const;
   /// Every value, split into words as a shell would.
   [[nodiscard]] Words shell_words(const std::string& name) const;
+  /// Those of the options `names` that were given, as words of a command line.
+  [[nodiscard]] Words given(const Words& names) const;
 
   /// As if the positional argument had been `word`, and the option had been given too.
   void restate(std::size_t place, const std::string& word, const std::string& option,

@@ -11,8 +11,6 @@ namespace {
 
 constexpr const char* any_file = "/";
 
-std::string long_form(const Option& option) { return "--" + split(option.name, ',')[0]; }
-
 const Option* option_with_value(const Command& command, const std::string& word) {
   const auto found = std::ranges::find_if(command.options, [&](const Option& option) {
     const Words names = split(option.name, ',');
@@ -37,7 +35,7 @@ Words solution_candidates(const Words& typed) {
 
 // The help names a value in capitals, or lists its choices: "cpu|cuda[:N]".
 Words value_candidates(const Option& option, const Words& typed) {
-  if (long_form(option) == "--solution") return solution_candidates(typed);
+  if (option.long_name() == "solution") return solution_candidates(typed);
   Words values;
   for (const std::string& form : split(option.value, '|')) {
     const std::string word = form.substr(0, form.find('['));
@@ -52,7 +50,7 @@ Words argument_candidates(const Command& command, const Words& typed, const std:
     return value_candidates(*option, typed);
   if (begun.starts_with('-')) {
     Words names{"--help"};
-    for (const Option& option : command.options) names.push_back(long_form(option));
+    for (const Option& option : command.options) names.push_back("--" + option.long_name());
     return names;
   }
   if (command.operands.empty()) return {};

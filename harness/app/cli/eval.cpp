@@ -39,16 +39,6 @@ Options eval_judging_options() {
   return options;
 }
 
-// Those of `names` that were given, as they were given.
-Words given_words(const Arguments& arguments, const Words& names) {
-  Words words;
-  for (const std::string& name : names) {
-    if (arguments.has(name) && arguments.all(name).empty()) words.push_back("--" + name);
-    for (const std::string& value : arguments.all(name)) append(words, {"--" + name, value});
-  }
-  return words;
-}
-
 // All that every child gets alike.
 Words passed_options(const Arguments& arguments) {
   Words names;
@@ -56,7 +46,7 @@ Words passed_options(const Arguments& arguments) {
     if (!contains({"json", "verbose,v", "require", "device", "cpus", "seed"}, option.name))
       names.push_back(option.name);
   }
-  Words words = given_words(arguments, names);
+  Words words = arguments.given(names);
   if (!arguments.has("shrink-to")) words.emplace_back("--no-shrink");
   if (!arguments.has("no-sandbox")) words.emplace_back("--sandbox");
   return words;
@@ -65,7 +55,7 @@ Words passed_options(const Arguments& arguments) {
 // What a verdict depends on. Which GPU it ran on is not among that.
 Words deciding_options(const Arguments& arguments) {
   Words words = passed_options(arguments);
-  append(words, given_words(arguments, {"seed", "no-timing"}));
+  append(words, arguments.given({"seed", "no-timing"}));
   if (const auto device = arguments.text("device"))
     append(words, {"--device", split(*device, ':')[0]});
   std::ranges::transform(words, words.begin(), without_credentials);
@@ -96,7 +86,7 @@ std::vector<Launch> make_slots(const Arguments& arguments, const Job& job, int& 
     Cpus own;
     for (int i = 0; i < std::min<int>(share, std::ssize(cpus)); ++i)
       own.push_back(cpus[(slot * share + i) % cpus.size()]);
-    slots[slot].arguments = jobs == 1 ? given_words(arguments, {"cpus"})
+    slots[slot].arguments = jobs == 1 ? arguments.given({"cpus"})
                                       : Words{"--cpus", fmt::format("{}", fmt::join(own, ","))};
     if (gpus > 1)
       slots[slot].environment["CUDA_VISIBLE_DEVICES"] =
@@ -152,7 +142,7 @@ EvalPlan make_eval_plan(const Arguments& arguments, const Job& job, const Report
   EvalPlan plan{
       .command = arguments.has("no-timing") ? "check" : "run",
       .options = passed_options(arguments),
-      .device = given_words(arguments, {"device"}),
+      .device = arguments.given({"device"}),
       .batch_size = static_cast<std::size_t>(arguments.integer("batch", 1, 64).value_or(8)),
       .budget_s = arguments.seconds("budget").value_or(600),
       .follows_links = arguments.has("no-sandbox"),

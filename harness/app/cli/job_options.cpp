@@ -222,13 +222,11 @@ Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sand
     throw UsageError("--time-partial goes on after a failure, and --fail-fast does not: drop one");
 
   job.lasting_options = problem_words(arguments);
-  for (const std::string name :
-       {"random-cases", "max-bytes", "max-work", "flags", "libs", "python", "vector-target", "cpus",
-        "cache", "timeout", "compile-timeout", "memory-limit", "device", "sanitize", "hostfile",
-        "launcher", "precision", "env", "forbid"}) {
-    for (const std::string& value : arguments.all(name))
-      append(job.lasting_options, {"--" + name, value});
-  }
+  append(job.lasting_options,
+         arguments.given({"random-cases", "max-bytes", "max-work", "flags", "libs", "python",
+                          "vector-target", "cpus", "cache", "timeout", "compile-timeout",
+                          "memory-limit", "device", "sanitize", "hostfile", "launcher", "precision",
+                          "env", "forbid"}));
   if (obeys_sandbox && arguments.has("sandbox")) confine_job(arguments, job);
   if (obeys_sandbox && arguments.has("allow-read") && !arguments.has("sandbox"))
     throw UsageError("--allow-read needs --sandbox");

@@ -76,14 +76,10 @@ std::shared_ptr<const Scope> parse_scope(const Arguments& arguments) {
 }
 
 Words problem_words(const Arguments& arguments) {
-  Options options = scope_options();
-  options.push_back(problems_option());
-  Words words;
-  for (const Option& option : options) {
-    for (const std::string& value : arguments.all(option.name))
-      append(words, {"--" + option.name, value});
-  }
-  return words;
+  Words names;
+  for (const Option& option : scope_options()) names.push_back(option.name);
+  names.push_back(problems_option().name);
+  return arguments.given(names);
 }
 
 Words problems_in(const Scope* scope, const Words& named) {

@@ -80,8 +80,8 @@ class Session {
     nlohmann::json reply{{"folder", sources_.path()}};
     for (const auto& [command, options] : options_) {
       for (const Option& option : options)
-        reply["options"][command][split(option.name, ',')[0]] = {{"value", option.value},
-                                                                 {"repeatable", option.repeatable}};
+        reply["options"][command][option.long_name()] = {{"value", option.value},
+                                                         {"repeatable", option.repeatable}};
     }
     return reply;
   }

@@ -36,9 +36,7 @@ std::string command_for_best(const Arguments& arguments, const Job& job, const T
   const bool is_timed = tuning.method == TuningMethod::time;
   Words words{program_name(), is_timed ? "run" : "check"};
   append(words, arguments.positional());
-  for (const std::string name : {"solution", "case", "suite", "filter", "threads", "ranks"}) {
-    for (const std::string& value : arguments.all(name)) append(words, {"--" + name, value});
-  }
+  append(words, arguments.given({"solution", "case", "suite", "filter", "threads", "ranks"}));
   for (auto word = job.lasting_options.begin(); word != job.lasting_options.end(); ++word) {
     if (is_timed && *word == "--max-work") {
       ++word;
