@@ -139,12 +139,17 @@ void time_groups(const Contest& contest, Field field, GroupTimer& timer, const R
   }
 }
 
+// Follows an entry's key in the name of its stored report from the final of these `members`.
+std::string final_suffix(const Field& members) {
+  Words keys;
+  for (const Entry* entry : members) keys.push_back(entry->key);
+  std::ranges::sort(keys);
+  return "-final-" + sha256(join(keys, " ")).substr(0, 16);
+}
+
 void time_leaders(const Contest& contest, const Field& leaders, GroupTimer& timer,
                   const ResultCache& cache) {
-  Words keys;
-  for (const Entry* entry : leaders) keys.push_back(entry->key);
-  std::ranges::sort(keys);
-  const std::string suffix = "-final-" + sha256(join(keys, " ")).substr(0, 16);
+  const std::string suffix = final_suffix(leaders);
   std::vector<std::optional<Report>> reports;
   for (const Entry* entry : leaders) reports.push_back(cache.find(entry->key + suffix));
   const auto is_whole = [&] {
@@ -167,12 +172,7 @@ void time_leaders(const Contest& contest, const Field& leaders, GroupTimer& time
   // Those that are left have shared their rounds, so that stands as their own last timing group.
   Field left = leaders;
   std::erase_if(left, [](const Entry* entry) { return !entry->is_qualified(); });
-  std::erase_if(keys, [&](const std::string& key) {
-    return std::ranges::count(left, key, &Entry::key) == 0;
-  });
-  for (const Entry* entry : left)
-    cache.keep(entry->key + "-final-" + sha256(join(keys, " ")).substr(0, 16),
-               *entry->final_timing);
+  for (const Entry* entry : left) cache.keep(entry->key + final_suffix(left), *entry->final_timing);
 }
 
 }  // namespace
