@@ -1,11 +1,10 @@
 #include "worker/load_log.hpp"
 
-#include <link.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+
+#include "worker/imports.hpp"
 
 namespace kj {
 
@@ -14,14 +13,10 @@ void log_libraries() {
   if (folder == nullptr) return;
   std::ofstream log(std::filesystem::path(folder) / "libraries", std::ios::app);
   std::string paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
-        std::error_code nameless;
-        *static_cast<std::string*>(list) +=
-            std::filesystem::absolute(object->dlpi_name, nameless).string() + '\0';
-        return 0;
-      },
-      &paths);
+  for (const LoadedObject& object : loaded_objects()) {
+    std::error_code nameless;
+    paths += std::filesystem::absolute(object.path, nameless).string() + '\0';
+  }
   log << paths;
 }
 

@@ -13,13 +13,6 @@ namespace {
 constexpr std::size_t most_files = 4;
 constexpr std::int64_t most_counts_bytes = 4 << 20;  // Some 20,000 lines.
 
-Descriptor write_message(const std::string& bytes) {
-  Descriptor file(memfd_create("kjudge-message", MFD_CLOEXEC));
-  require_system(file && write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes),
-                 "cannot write to shared memory");
-  return file;
-}
-
 template <class Message>
 void read_message(const Descriptor& file, Message& message) {
   const Mapping memory = map_whole(file, PROT_READ);
@@ -41,8 +34,15 @@ struct Envelope {
 
 }  // namespace
 
-Descriptor to_file(const LoadOrder& order) { return write_message(wire::encode(order)); }
-Descriptor to_file(const Setup& setup) { return write_message(wire::encode(setup)); }
+Descriptor file_holding(const std::string& bytes) {
+  Descriptor file(memfd_create("kjudge-message", MFD_CLOEXEC));
+  require_system(file && write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes),
+                 "cannot write to shared memory");
+  return file;
+}
+
+Descriptor to_file(const LoadOrder& order) { return file_holding(wire::encode(order)); }
+Descriptor to_file(const Setup& setup) { return file_holding(wire::encode(setup)); }
 void from_file(const Descriptor& file, LoadOrder& order) { read_message(file, order); }
 void from_file(const Descriptor& file, Setup& setup) { read_message(file, setup); }
 

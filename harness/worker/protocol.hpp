@@ -112,6 +112,8 @@ struct Setup {
   CallRules rules;
 };
 
+/// A file in memory, to send with a request. Its offset is at its end.
+Descriptor file_holding(const std::string& bytes);
 Descriptor to_file(const LoadOrder& order);
 Descriptor to_file(const Setup& setup);
 void from_file(const Descriptor& file, LoadOrder& order);

@@ -84,11 +84,7 @@ Descriptor fork_order(const Launch& worker, const Solution& solution) {
   if (worker.arguments[0] != fs::absolute(solution.interpreter))
     words.insert(words.end(), worker.arguments.begin() + 1,
                  std::ranges::find(worker.arguments, "--") + 1);
-  const std::string bytes = join(words, std::string(1, '\0'));
-  Descriptor file(memfd_create("kjudge-fork-order", MFD_CLOEXEC));
-  require_system(file && write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes),
-                 "cannot write to shared memory");
-  return file;
+  return file_holding(join(words, std::string(1, '\0')));
 }
 
 }  // namespace
