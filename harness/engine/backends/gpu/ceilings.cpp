@@ -78,9 +78,7 @@ Ceilings gpu_ceilings(std::int64_t case_bytes, const BuildOptions& options,
   Ceilings ceilings = ceilings_of_one(case_bytes, options, settings, known);
   const int present = options.cuda.gpu ? 1 : static_cast<int>(gpus().found.size());
   const int used = settings.has_other_hosts() ? settings.ranks : std::min(settings.ranks, present);
-  for (double* rate : {&ceilings.read_bytes_per_s, &ceilings.copy_bytes_per_s,
-                       &ceilings.float32_operations_per_s, &ceilings.float64_operations_per_s})
-    *rate *= used;
+  for (const CeilingKind& kind : ceiling_kinds) ceilings.*kind.rate *= used;
   return ceilings;
 }
 

@@ -3,6 +3,7 @@
 #include "engine/backends/cpu/backend.hpp"
 #include "engine/backends/ranks/rank_executor.hpp"
 #include "engine/backends/ranks/rank_launch.hpp"
+#include "engine/timing/probes.hpp"
 
 namespace kj::ranks {
 namespace {
@@ -38,10 +39,7 @@ Ceilings measure_hosts(std::int64_t case_bytes, const Settings& settings) {
   for (const Answer& answer : std::span(answers).subspan(1)) {
     if (!answer.ceilings) continue;
     sum.footprint_bytes += answer.ceilings->footprint_bytes;
-    sum.read_bytes_per_s += answer.ceilings->read_bytes_per_s;
-    sum.copy_bytes_per_s += answer.ceilings->copy_bytes_per_s;
-    sum.float32_operations_per_s += answer.ceilings->float32_operations_per_s;
-    sum.float64_operations_per_s += answer.ceilings->float64_operations_per_s;
+    for (const CeilingKind& kind : ceiling_kinds) sum.*kind.rate += (*answer.ceilings).*kind.rate;
   }
   return sum;
 }
