@@ -15,7 +15,8 @@ Options job_options();
 Options schedule_options();
 Option max_work_option();
 
-/// Options that the command does not declare keep their defaults.
+/// Options that the command does not declare keep their defaults. Without `obeys_sandbox`, it is
+/// for the caller to confine the job.
 Job parse_job(const Arguments& arguments, const Words& problems, bool obeys_sandbox = true);
 
 }  // namespace kj

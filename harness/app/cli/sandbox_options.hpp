@@ -1,4 +1,4 @@
-// --sandbox, --no-sandbox and --allow-read.
+// --sandbox and --allow-read.
 #pragma once
 
 #include "app/cli/arguments.hpp"

@@ -34,7 +34,7 @@ class EvalRun {
   /// That of a stored verdict.
   [[nodiscard]] std::optional<std::uint64_t> earlier_seed() const { return earlier_seed_; }
 
-  /// `on_judged` gets a problem with only those solutions that have just got their verdicts.
+  /// `on_judged` gets a problem with only the one solution that has just got its verdict.
   void judge(std::uint64_t seed, const std::function<void(const EvalProblem&)>& on_judged);
 
   /// Replaces the report's problems, solutions and results with what is known so far.

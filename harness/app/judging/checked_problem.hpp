@@ -1,5 +1,5 @@
-// One problem's solutions, built and then checked in every configuration. run, ab and rank all
-// start here.
+// One problem's solutions, built and then checked in every configuration. run, tune, ab and rank
+// all start here.
 #pragma once
 #include "app/judging/baselines.hpp"
 #include "app/judging/configurations.hpp"

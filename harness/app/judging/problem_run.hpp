@@ -18,6 +18,7 @@ Measurement measure_on_schedule(const Task& task, const Solutions& solutions, co
                                 std::function<void(int)> on_round,
                                 std::map<const Solution*, double> allowances_s = {});
 
+/// Gives it that fault, unless it has failed already.
 void fail_if_drowned_out(Timed& timed);
 
 /// Results::record, with the command that repeats a fault.

@@ -12,7 +12,7 @@
 
 namespace kj {
 
-/// A compiled solution gets a fresh process for every case. Those that are slow to start serve
+/// A compiled CPU solution gets a fresh process for every case. Those that are slow to start serve
 /// case after case until they fail or the pool goes.
 class WorkerPool {
  public:

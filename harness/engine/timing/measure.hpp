@@ -34,8 +34,8 @@ struct Sampling {
 
 /// When no more are taken.
 struct Stopping {
-  int workers =
-      4;  ///< Fresh processes for each solution, one after another, each with fresh memory.
+  /// Fresh processes for each solution, one after another, each with fresh memory.
+  int workers = 4;
   double deadline_s = HUGE_VAL;  ///< By now_s(). Past it, measure() throws OutOfTime.
   /// The `spent_s` beyond which a solution gets a timeout.
   std::map<const Solution*, double> allowances_s{};
