@@ -45,6 +45,13 @@ std::vector<Solution> versions_at(const Commits& commits, const Checkout& side,
   return solutions;
 }
 
+// Whether the `versions` of one side hold what --solution names as `wanted`.
+bool is_among(const std::vector<Solution>& versions, const std::string& wanted,
+              const Commits& commits, const Checkout& side) {
+  return is_path(wanted) ? fs::exists(commits.counterpart(wanted, side))
+                         : std::ranges::count(versions, wanted, &Solution::name) > 0;
+}
+
 // Empty if a name is in doubt, which it takes the problems themselves to settle.
 std::vector<Comparison> all_unchanged(const Commits& commits, const Project& project,
                                       const Job& job) {
@@ -171,6 +178,7 @@ std::vector<AbPlan> plans_between(const Commits& commits, const Words& folders, 
     throw UsageError("name the one problem that the file solves, with --problem");
 
   std::vector<AbPlan> ab_plans;
+  Words missing = selection.solutions;
   for (const ProblemPlan& plan : plans) {
     const std::string& name = plan.problem->name;
     const std::size_t old_count = project_solutions(old_project, name).size();
@@ -178,18 +186,22 @@ std::vector<AbPlan> plans_between(const Commits& commits, const Words& folders, 
         (old_count > 0 ? old_count : project_solutions(new_project, name).size()) == 1;
     const auto newer = std::ranges::find_if(
         changed, [&](const ProblemPlan& one) { return one.problem->name == name; });
-    add_plans(plan, newer == changed.end() ? nullptr : &*newer,
-              versions_at(commits, commits.old_side, old_project, *plan.problem, job, is_alone),
-              versions_at(commits, commits.new_side, new_project, *plan.problem, job, is_alone),
-              ab_plans, comparisons);
+    const std::vector<Solution> before =
+        versions_at(commits, commits.old_side, old_project, *plan.problem, job, is_alone);
+    const std::vector<Solution> after =
+        versions_at(commits, commits.new_side, new_project, *plan.problem, job, is_alone);
+    add_plans(plan, newer == changed.end() ? nullptr : &*newer, before, after, ab_plans,
+              comparisons);
+    std::erase_if(missing, [&](const std::string& wanted) {
+      return is_among(before, wanted, commits, commits.old_side) ||
+             is_among(after, wanted, commits, commits.new_side);
+    });
   }
   job.build.flags = job.build.libraries = {};
-  if (ab_plans.empty() && comparisons.cases.empty()) {
+  if (!missing.empty()) throw UsageError("neither commit has " + join(missing, " or "));
+  if (ab_plans.empty() && comparisons.cases.empty())
     throw UsageError(
-        selection.solutions.empty()
-            ? "neither commit has a solution (list one in kjudge.json, or give --solution PATH)"
-            : "neither commit has " + join(selection.solutions, " or "));
-  }
+        "neither commit has a solution (list one in kjudge.json, or give --solution PATH)");
   return ab_plans;
 }
 
