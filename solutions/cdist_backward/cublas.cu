@@ -28,7 +28,7 @@ __global__ void find_weights(const Side<T> side, T* weights, T* ones) {
     const Index end = std::min(task % pieces * 1024 + 1024, side.others);
 #pragma unroll 4
     for (Index j = task % pieces * 1024 + thread % 32; j < end; j += 32) {
-      weights[row * side.others + j] = weight(Norm::two, in.grad(i, j), in.dist(i, j));
+      weights[row * side.others + j] = weight(Norm::two, in.grad(i, j), in.dist(i, j), T{1});
     }
   }
 }

@@ -23,8 +23,9 @@ __global__ void __launch_bounds__(direct_threads, sizeof(T) == 4 ? 4 : 3)
 #pragma unroll 2
       for (Index j = 0; j < side.others; ++j) {
         const T d = norm == Norm::one ? 0 : in.dist(i, j);
-        const T w = weight(norm, in.grad(i, j), d);
-        sum += w * slope<norm>(own - in.other(j, k), w, d, side.exponent);
+        const T w = weight(norm, in.grad(i, j), d, side.exponent);
+        const auto term = [&](int) { return Term<T>{own - in.other(j, k), w, d}; };
+        for_slopes<norm, 1>(side.exponent, term, [&](int, T factor) { sum += w * factor; });
       }
     });
     side.finish(element, sum);

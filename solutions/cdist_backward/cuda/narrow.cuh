@@ -37,20 +37,18 @@ struct Columns {
     if (side.norm != Norm::one) d = reinterpret_cast<const Quad<T>*>(round.dist[row])[lane];
     Quad<T> w;
 #pragma unroll
-    for (int e = 0; e < 4; ++e) w.at[e] = weight(side.norm, g.at[e], d.at[e]);
+    for (int e = 0; e < 4; ++e) w.at[e] = weight(side.norm, g.at[e], d.at[e], side.exponent);
     Quad<T> gained{};
     with_norm(side.norm, [&](auto known) {
 #pragma unroll
       for (int k = 0; k < 4; ++k) {
         if (k >= side.m) break;
         const T own = round.own[row][k];
-#pragma unroll
-        for (int e = 0; e < 4; ++e) {
-          const T factor =
-              slope<decltype(known)::value>(own - others[k].at[e], w.at[e], d.at[e], side.exponent);
+        const auto term = [&](int e) { return Term<T>{own - others[k].at[e], w.at[e], d.at[e]}; };
+        for_slopes<decltype(known)::value, 4>(side.exponent, term, [&](int e, T factor) {
           gained.at[k] += w.at[e] * factor;
           sums[k].at[e] -= w.at[e] * factor;
-        }
+        });
       }
     });
     return gained;

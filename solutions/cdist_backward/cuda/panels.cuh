@@ -52,6 +52,7 @@ struct Stager {
   /// From the tile's first row on, and transposed unless they lie `along_j`.
   Matrix<const T> grad, dist;
   Matrix<const T> other;  ///< From the tile's first coordinate on.
+  T exponent;
   Norm norm;
   bool along_j;
   bool is_all_in_quads;
@@ -69,6 +70,7 @@ struct Stager {
     return {grad,
             dist,
             in.other.moved(k * in.other.column_step),
+            side.exponent,
             side.norm,
             along_j,
             is_in_quads(grad, line) && is_in_quads(dist, line) && is_in_quads(in.other, side.m),
@@ -138,7 +140,8 @@ struct Stager {
     };
     const auto weigh = [&](Norm known) {
 #pragma unroll
-      for (int e = 0; e < 4; ++e) pairs.g.at[e] = weight(known, pairs.g.at[e], pairs.d.at[e]);
+      for (int e = 0; e < 4; ++e)
+        pairs.g.at[e] = weight(known, pairs.g.at[e], pairs.d.at[e], exponent);
     };
     if (norm == Norm::two) {
       weigh(Norm::two);

@@ -43,11 +43,11 @@ struct Patch {
             slope_reads_distance(norm) ? panel.distances.rows(row_quad + q, group, e) : Quad<T>{};
 #pragma unroll
         for (int r = 0; r < 4; ++r) {
-#pragma unroll
-          for (int c = 0; c < 4; ++c) {
-            const T delta = own[4 * q + r].at[c] - other.at[c];
-            sums[4 * q + r].at[c] += w.at[r] * slope<norm>(delta, w.at[r], d.at[r], exponent);
-          }
+          const auto term = [&](int c) {
+            return Term<T>{own[4 * q + r].at[c] - other.at[c], w.at[r], d.at[r]};
+          };
+          const auto use = [&](int c, T factor) { sums[4 * q + r].at[c] += w.at[r] * factor; };
+          for_slopes<norm, 4>(exponent, term, use);
         }
       }
     }
