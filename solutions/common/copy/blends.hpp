@@ -34,14 +34,14 @@ struct Pattern {
     std::array<std::uint8_t, blend_bytes> bytes;
   };
 
-  /// Where runs are too short for that, a blend is the union of so many shuffles. Each has a mask,
-  /// and a load for each half.
+  /// Unless 0, a blend is the union of so many shuffles, because it touches more than 4 runs. Each
+  /// shuffle has a mask, and a load for each half.
   int shuffles = 0;
-  int loads_per_blend = 2;  ///< 2 or 4.
+  int loads_per_blend = 2;  ///< 2 or 4, where there are no shuffles.
   bool share_step = true;   ///< Whether all loads move alike.
   std::vector<Line> lines;
   std::vector<Moving<const std::byte>> loads;
-  std::vector<Mask> masks;  ///< For each load but the first of its blend.
+  std::vector<Mask> masks;  ///< For each shuffle, or each load but the first of its blend.
 };
 
 /// Writes the periods from `begin` up to `end` with streaming stores.

@@ -30,15 +30,18 @@ std::optional<Weave> Weave::of(const Partition& partition) {
   Weave weave;
   if (bytes < least_streamed_bytes || !weave.find_strands(partition)) return {};
 
+  const Index shortest_run =
+      std::ranges::min_element(weave.strands_, {}, &Strand::run_bytes)->run_bytes;
+  if (runs_in_blend(shortest_run) > 4) weave.pattern_.shuffles = weave.shuffles_needed();
+  if (runs_in_blend(shortest_run) > 2) weave.pattern_.loads_per_blend = 4;
+  if (weave.pattern_.shuffles > most_shuffles) return {};
+
   Index common_bytes = line_bytes;
   for (const Strand& strand : weave.strands_) {
-    if (runs_in_blend(strand.run_bytes) > 4) weave.pattern_.shuffles = weave.shuffles_needed();
-    if (runs_in_blend(strand.run_bytes) > 2) weave.pattern_.loads_per_blend = 4;
     weave.pattern_.share_step &=
         !weave.is_gather_ || strand.run_bytes == weave.strands_[0].run_bytes;
     common_bytes = std::gcd(common_bytes, strand.run_bytes);
   }
-  if (weave.pattern_.shuffles > most_shuffles) return {};
   const Index least_period_bytes = least_turn_bytes * std::ssize(partition.outputs());
   weave.period_ = line_bytes / common_bytes;
   while (weave.period_ * weave.pixel_bytes_ < least_period_bytes) weave.period_ *= 2;
