@@ -12,7 +12,7 @@ namespace kj::emulator {
 /// Built on Boost.Context's bare switch, since a kernel that faults is dropped, never unwound.
 class Fiber {
  public:
-  /// Stands for the stack of the host thread that launched the kernel.
+  /// Stands for the stack of a runner's own host thread.
   Fiber() = default;
   /// The first switch to it calls `entry`, which must never return. Each stack has a `number`.
   Fiber(void (*entry)(), std::size_t number, bool is_guarded);

@@ -1,6 +1,7 @@
 // The host threads that run a launch's blocks side by side. Turns are numbered in the order that
 // one thread would take them, and a block waits for all earlier turns before it does anything that
-// another block could rightly see. So a right kernel gives the same bits on any number of threads.
+// another block could rightly see. So a right kernel gives the same bits on any number of threads,
+// unless a block is parked: how many others have started by then depends on timing.
 #pragma once
 
 #include <array>

@@ -91,9 +91,9 @@ unsigned active_lanes(Site site);
 
 /// A strong access is volatile, relaxed, acquiring or releasing.
 enum class Access { read, write, strong_read, strong_write, atomic };
-/// Checks and counts an access that the caller is about to make; nothing in host code. `caller` is
-/// a return address in the kernel, and names the line. A strong read or an atomic may let other
-/// threads run first. The caller checks alignment, but for atomics.
+/// Checks and counts an access that the caller is about to make; in host code it only looks for a
+/// missing wait. `caller` is a return address in the kernel, and names the line. A strong read or
+/// an atomic may let other threads run first. The caller checks alignment, but for atomics.
 void before_access(const volatile void* address, std::size_t bytes, Access access,
                    const void* caller);
 /// The same for the compiler's hooks, for a plain read or write of 1, 2, 4, 8 or 16 bytes.

@@ -95,7 +95,8 @@ inline void __barrier_sync_count(unsigned id, unsigned threads) {
   kj::emulator::named_barrier(id, threads, false, true);
 }
 
-/// Counts its own calls, so that runs repeat and a loop that waits for it ends soon.
+/// Counts its calls on this host thread, so that a loop that waits for it ends soon. Differences
+/// within a block repeat from run to run, but the values depend on which runner has the block.
 [[gnu::noinline, gnu::no_sanitize("thread")]] inline long long clock64() {
   static thread_local long long cycles = 0;
   return cycles += 4096;
