@@ -22,7 +22,7 @@ kjudge_add_problems()
 kjudge_add_product_target()
 # What the tour's first line needs.
 add_custom_target(kjudge_first_stop)
-add_dependencies(kjudge_first_stop kjudge problem_argmin argmin_baseline argmin_cpu)
+add_dependencies(kjudge_first_stop kjudge_on_cpu problem_argmin argmin_baseline argmin_cpu)
 include(cmake/install.cmake)
 include(cmake/notices.cmake)
 include(cmake/package.cmake)

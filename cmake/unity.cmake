@@ -1,7 +1,8 @@
 # Most of a file's compile time goes to the headers that its neighbours include too. With KJUDGE_UNITY,
-# which run.sh sets, the files of one folder are compiled as one, so their private names must differ.
+# which run.sh sets, each layer of the harness and each other folder is compiled as one file, so the
+# private names in it must differ.
 
-option(KJUDGE_UNITY "Compile each folder of the harness and the tests as one file" OFF)
+option(KJUDGE_UNITY "Compile each layer of the harness, and each other folder, as one file" OFF)
 
 function(kjudge_join_folders)
   if(NOT KJUDGE_UNITY)

@@ -27,7 +27,7 @@ function(kjudge_add_layer name)
   add_library(kjudge_${name} STATIC ${sources})
   target_include_directories(kjudge_${name} PUBLIC .)
   target_link_libraries(kjudge_${name} ${ARGN})
-  kjudge_join_folders(kjudge_${name})
+  set_target_properties(kjudge_${name} PROPERTIES UNITY_BUILD ${KJUDGE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 function(kjudge_add_program name folder)
@@ -56,7 +56,10 @@ if(KJUDGE_SANITIZE)
   target_compile_options(kjudge_base PRIVATE -O0)
 endif()
 add_subdirectory(worker)
-add_dependencies(kjudge kjudge_layers kjudge-rank kjudge_mpi kjudge-worker kjudge-confine kjudge_probe kjudge_stamp)
+
+# All that it takes to judge a compiled solution on a CPU.
+add_custom_target(kjudge_on_cpu ALL)
+add_dependencies(kjudge_on_cpu kjudge kjudge_layers kjudge-worker extension_vector_target kjudge_probe kjudge_stamp)
 
 # The Python package. The wheel has it at its top as well.
 file(GLOB package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/app/python" app/python/kjudge/*.py app/python/kjudge/py.typed)

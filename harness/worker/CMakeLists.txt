@@ -36,7 +36,6 @@ function(kjudge_add_extension name)
   kjudge_add_module(extension_${name} "${KJUDGE_LIB_DIR}/extensions" ${name} ${ARGN})
   target_link_libraries(extension_${name} PRIVATE kjudge_protocol)
   kjudge_leave_uninstrumented(extension_${name})
-  add_dependencies(kjudge-worker extension_${name})
 endfunction()
 
 kjudge_add_extension(vector_target vector_target.cpp)

@@ -89,11 +89,11 @@ std::string ErrorPattern::values(DType dtype) const {
 
 std::string precision_hint(const Tensor& got, int output, const Reference& exact,
                            const RoundedReference& rounded) {
-  struct Sample {
+  struct Spot {
     Shape position;
     std::complex<double> value;
   };
-  std::vector<Sample> samples;
+  std::vector<Spot> samples;
   double error = 0, size = 0;
   for (std::int64_t i = 0; i < std::min(got.count(), hint_samples); ++i) {
     std::int64_t index = got.count() <= hint_samples ? i : Noise(0).below(i, got.count());
@@ -115,7 +115,7 @@ std::string precision_hint(const Tensor& got, int output, const Reference& exact
     const Reference reference = rounded(precision);
     if (!reference) continue;
     double effect = 0;
-    for (const Sample& sample : samples)
+    for (const Spot& sample : samples)
       effect =
           std::hypot(effect, std::abs(reference(output, sample.position).value - sample.value));
     if (error < most_size_ratio * effect && effect < most_size_ratio * error)

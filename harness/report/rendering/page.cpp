@@ -8,7 +8,7 @@ namespace kj {
 namespace {
 
 // The series take Okabe and Ito's hues, which stay apart for colour-blind readers.
-constexpr std::string_view charts = R"css(
+constexpr std::string_view chart_css = R"css(
 :root{color-scheme:light dark;--page:#f4f5f7;--card:#fff;--ink:#1b1f24;--dim:#5b6470;--line:#dfe3e8;
 --good:#13753a;--bad:#c0262d;--warning:#8a5a00;--s0:#0072b2;--s1:#d98a00;--s2:#009e73;--s3:#c2629b;
 --s4:#3fa5dd;--s5:#d55e00;--s6:#7a68c9;--s7:#8a939e}
@@ -27,7 +27,7 @@ text,.fill{fill:currentColor}.paper{fill:var(--card)}.faint{fill:currentColor;op
 .dot{fill:currentColor;stroke:var(--card);stroke-width:.8}
 )css";
 
-constexpr std::string_view page = R"css(
+constexpr std::string_view page_css = R"css(
 *{box-sizing:border-box}
 body{margin:0;background:var(--page);color:var(--ink);overflow-wrap:anywhere;
 font:15px/1.5 system-ui,-apple-system,"Segoe UI",Roboto,sans-serif}
@@ -76,7 +76,7 @@ a.caught{background:var(--s1);color:#000}a.neither{background:var(--line);color:
 
 }  // namespace
 
-std::string_view chart_style() { return charts; }
+std::string_view chart_style() { return chart_css; }
 
 std::string html_page(std::string_view title, std::string_view body) {
   return fmt::format(R"(<!DOCTYPE html>
@@ -92,7 +92,7 @@ std::string html_page(std::string_view title, std::string_view body) {
 {}</main></body>
 </html>
 )",
-                     markup_text(title), charts, page, body);
+                     markup_text(title), chart_css, page_css, body);
 }
 
 std::string html_section(std::string_view id, std::string_view heading, std::string_view body) {

@@ -23,7 +23,6 @@ kjudge_leave_uninstrumented(kjudge_device)
 if(KJUDGE_EMULATOR)
   kjudge_add_extension(cuda_emulated emulator.cpp)
   target_link_libraries(extension_cuda_emulated PRIVATE kjudge_device kjudge_cudart)
-  add_dependencies(kjudge kjudge_emulator)
 endif()
 
 if(KJUDGE_GPU_MISSING)
