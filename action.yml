@@ -23,7 +23,7 @@ inputs:
     description: More options, for both `ab` and `run`
     default: ""
   peers:
-    description: Whether to set up PyTorch and NumPy
+    description: Whether to set up PyTorch, JAX and NumPy
     default: "false"
   history-branch:
     description: The branch that keeps a report of each push to the default branch. None if empty

@@ -43,8 +43,9 @@ void excuse_scaled_failure(const Task& task, const Solution& solution, WorkerPoo
   if (!failure || failure->at_load) return;
   if (failure->verdict == Verdict::timeout && solution.device == Device::cuda_emulated &&
       is_only_slow(task, solution, pool)) {
-    failure = Failure{Verdict::skipped,
-                      "too large to emulate in time; it needs a real GPU, or a lower --max-work"};
+    failure = Failure{
+        Verdict::skipped,
+        "too large to emulate in time; it needs a real GPU, or `check` with a lower --max-work"};
     return;
   }
   if (suite == nullptr || !outcome.failed_fill.empty() ||

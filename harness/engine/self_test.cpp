@@ -211,7 +211,7 @@ void require_right_baseline(const Task& task, const Outcome& outcome) {
     return;
   std::string cause =
       fmt::format("its own baseline gets {} on case {}: {}", to_string(failure->verdict),
-                  task.item.name, split(failure->cause, '\n')[0]);
+                  task.item.name, first_line(failure->cause));
   if (const std::optional<BadElement>& bad = failure->element) {
     cause += fmt::format("; element {} is {}, not {} within {:.3g}", to_string(bad->index),
                          bad->got, bad->expected, bad->bound);

@@ -175,6 +175,14 @@ TEST(Profile, RunsUnderGoogleBenchmarkWithItsFlags) {
   }
 }
 
+TEST(Profile, IsInconclusiveIfANamedSolutionCannotRunInIt) {
+  const Ran ran = kjudge({"profile", "--case", vectors({1000}), "--solution", "cpu", "--solution",
+                          write("mine.py", "def solution(x): return x.argmin()\n"),
+                          "--benchmark_min_time=0.001"});
+  EXPECT_EQ(ran.status, 3) << ran;
+  EXPECT_CONTAINS(ran.err, "mine: skipped");
+}
+
 TEST(Doctor, MeasuresTheMachineAndNamesWhatIsMissing) {
   const Ran ran = kjudge({"doctor", "--cache", "warm", "--python", "/bin/false"});
   EXPECT_EQ(ran.status, 0) << ran;

@@ -108,7 +108,7 @@ TEST(CdistBackward, CpuIsRightAtTheEndsOfTheRange) {
 }
 
 // With one term in each sum, the bound has no room for a careless power.
-TEST(CdistBackward, CpuIsRightForEveryKindOfPower) {
+std::string cases_of_every_kind_of_power() {
   std::string lines;
   for (const char* p : {"0.01", "0.3", "0.99", "1.001", "2.5", "3.3", "4", "5", "7.5", "11.5", "12",
                         "12.5", "13", "77.7"}) {
@@ -122,7 +122,17 @@ TEST(CdistBackward, CpuIsRightForEveryKindOfPower) {
       }
     }
   }
-  const Ran run = check_lines({"cpu"}, lines);
+  return lines;
+}
+
+TEST(CdistBackward, CpuIsRightForEveryKindOfPower) {
+  const Ran run = check_lines({"cpu"}, cases_of_every_kind_of_power());
+  EXPECT_TRUE(run.all_pass()) << run;
+}
+
+TEST(CdistBackward, CudaIsRightForEveryKindOfPower) {
+  SKIP_WITHOUT("cuda-emulator");
+  const Ran run = check_lines({"cuda", "cuda_baseline"}, cases_of_every_kind_of_power());
   EXPECT_TRUE(run.all_pass()) << run;
 }
 

@@ -57,12 +57,16 @@ std::vector<Comparison> all_unchanged(const Commits& commits, const Project& pro
                                       const Job& job) {
   std::vector<Comparison> unchanged;
   const Words& chosen = job.selection.problems;
+  Words missing = job.selection.solutions;
   for (const std::string& name : chosen.empty() ? problems_named_by(project) : chosen) {
     const bool is_alone = project_solutions(project, name).size() == 1;
     const auto solutions = versions_at(commits, commits.new_side, project,
                                        {.name = name, .summary = ""}, job, is_alone);
     use_project(project);
     if (!contains(problem_names(), name) || (solutions.empty() && !chosen.empty())) return {};
+    std::erase_if(missing, [&](const std::string& wanted) {
+      return is_among(solutions, wanted, commits, commits.new_side);
+    });
     for (const Solution& solution : solutions)
       unchanged.push_back({.problem = name,
                            .case_name = all_cases,
@@ -71,6 +75,7 @@ std::vector<Comparison> all_unchanged(const Commits& commits, const Project& pro
                            .outcome = Change::same,
                            .note = "only documentation changed, so nothing was run"});
   }
+  if (!missing.empty()) return {};
   return unchanged;
 }
 

@@ -28,7 +28,7 @@ Finished try_git(const fs::path& folder, const Words& arguments, const std::stri
 
 std::string git(const fs::path& folder, const Words& arguments, const std::string& index = "") {
   const Finished finished = try_git(folder, arguments, index);
-  if (!finished.succeeded()) throw UsageError("git: " + split(trim(finished.output), '\n')[0]);
+  if (!finished.succeeded()) throw UsageError("git: " + first_line(trim(finished.output)));
   return finished.output;
 }
 
@@ -182,7 +182,12 @@ Words Repository::files_that_mention(const Words& words, const std::string& comm
   Words arguments{"grep", "--no-color", "--files-with-matches", "-z", "-I", "--fixed-strings"};
   for (const std::string& word : words) append(arguments, {"-e", word});
   append(arguments, {commit.empty() ? "--untracked" : commit, "--"});
-  Words names = names_in(try_git(root_, arguments).output);
+  const Finished finished = try_git(root_, arguments);
+  const bool found_none =
+      finished.ending && finished.ending->signal == 0 && finished.ending->status == 1;
+  if (!finished.succeeded() && !found_none)
+    throw std::runtime_error("git grep failed: " + first_line(finished.output));
+  Words names = names_in(finished.output);
   for (std::string& name : names) name.erase(0, commit.empty() ? 0 : commit.size() + 1);
   return names;
 }

@@ -9,6 +9,7 @@
 #include "app/cli/problem_options.hpp"
 #include "app/judging/provenance.hpp"
 #include "base/system/interrupt.hpp"
+#include "model/types/failure.hpp"
 
 namespace kj {
 namespace {
@@ -93,6 +94,8 @@ int main(int count, char** values) {
     status = kj::complain(error, kj::exit_bad_input);
   } catch (const std::exception& error) {
     status = kj::complain(error, kj::exit_inconclusive);
+  } catch (const kj::Failure& failure) {
+    status = kj::complain(std::runtime_error(failure.cause), kj::exit_inconclusive);
   }
   kj::deliver_interrupt();
   return status;

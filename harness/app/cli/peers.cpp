@@ -22,7 +22,7 @@ ExitStatus set_up_peers(const Arguments& arguments) {
 }
 
 Command peers_command() {
-  return {"peers", "", "Set up PyTorch and NumPy, for Python solutions and peers",
+  return {"peers", "", "Set up PyTorch, JAX and NumPy, for Python solutions and peers",
           "peers", {}, set_up_peers};
 }
 

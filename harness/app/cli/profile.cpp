@@ -71,8 +71,10 @@ std::optional<std::string> measure(benchmark::State& state, const Task& task,
   return std::nullopt;
 }
 
-// Counts the verdicts of the benchmarks that run, and the faults of solutions that cannot.
-void register_plan(const ProblemPlan& plan, const Job& job, std::map<Verdict, int>& verdicts) {
+// Counts the verdicts of the benchmarks that run, and the faults of solutions that cannot. False if
+// a named solution cannot.
+bool register_plan(const ProblemPlan& plan, const Job& job, std::map<Verdict, int>& verdicts) {
+  bool has_all_named = true;
   for (const Solution& solution : plan.solutions) {
     std::optional<Failure> obstacle = solution.unusable;
     if (solution.language == Language::python || plan.problem->distribution ||
@@ -82,6 +84,7 @@ void register_plan(const ProblemPlan& plan, const Job& job, std::map<Verdict, in
     }
     if (obstacle) {
       if (is_fault(obstacle->verdict)) ++verdicts[obstacle->verdict];
+      has_all_named &= !solution.is_named;
       if (solution.is_named)
         print(printable(fmt::format("{}: {}: {}\n{}", solution.name, to_string(obstacle->verdict),
                                     obstacle->cause, obstacle->output),
@@ -106,6 +109,7 @@ void register_plan(const ProblemPlan& plan, const Job& job, std::map<Verdict, in
           ->Unit(benchmark::kMicrosecond);
     }
   }
+  return has_all_named;
 }
 
 std::string out_format(const Words& flags) {
@@ -154,9 +158,10 @@ ExitStatus profile(const Arguments& arguments) {
   set_affinity(job.settings.used_cpus());
   Progress progress(false);
   std::map<Verdict, int> verdicts;
+  bool has_all_named = true;
   for (ProblemPlan& plan : plans) {
     build_solutions(job, plan, progress);
-    register_plan(plan, job, verdicts);
+    has_all_named &= register_plan(plan, job, verdicts);
   }
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
@@ -166,7 +171,7 @@ ExitStatus profile(const Arguments& arguments) {
     throw UsageError("--benchmark_filter matches no benchmark");
   // There are no verdicts under --benchmark_list_tests.
   const bool none_passed = !verdicts.empty() && !verdicts.contains(Verdict::pass);
-  return matched == 0 || none_passed ? exit_inconclusive : exit_ok;
+  return matched == 0 || none_passed || !has_all_named ? exit_inconclusive : exit_ok;
 }
 
 Command profile_command() {

@@ -7,7 +7,8 @@ namespace {
 
 double ceiling_control(const Report& report, const Result& result) {
   const auto found = std::ranges::find_if(report.machine.ceilings, [&](const Ceilings& ceilings) {
-    return ceilings.device == result.device && ceilings.threads == result.threads * result.ranks;
+    return ceilings.device == result.device &&
+           (result.device != Device::cpu || ceilings.threads == result.threads * result.ranks);
   });
   if (found == report.machine.ceilings.end()) return 0;
   // A kernel that is far from the memory's limit follows the speed of the cores.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/reports/marks.hpp"
+#include "report/rendering/escape.hpp"
 #include "report/views/summary.hpp"
 
 namespace kj {
@@ -44,7 +45,7 @@ Grid unranked_grid(const Leaderboard& leaderboard) {
     if (one.place == 0)
       grid.rows.push_back({{one.name},
                            {fmt::format("{} of {}", one.passed, one.required)},
-                           {one.reason.substr(0, most_reason_bytes), Tone::warning}});
+                           {shortened(one.reason, most_reason_bytes), Tone::warning}});
   }
   return grid;
 }

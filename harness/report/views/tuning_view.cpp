@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/rendering/escape.hpp"
 #include "report/views/summary.hpp"
 
 namespace kj {
@@ -49,7 +50,7 @@ Grid variant_grid(const Report& report) {
          variant_outcome_cell(variant, tuning.method),
          {ratio ? times_text(ratio->median) : "", Tone::bold},
          {has_interval ? times_text(ratio->low) + " to " + times_text(ratio->high) : "", Tone::dim},
-         {variant.reason.substr(0, most_reason_bytes), Tone::dim}});
+         {shortened(variant.reason, most_reason_bytes), Tone::dim}});
   }
   return grid;
 }

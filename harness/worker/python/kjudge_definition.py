@@ -21,7 +21,7 @@ def stated_inputs(case: Any) -> list[Any]:
 class Definition:
     def __init__(self, names: Mapping[str, Any], cases: str = "CASES") -> None:
         for name in ("reference", cases):
-            if names.get(name) is None or names[name] == []:
+            if names.get(name) is None or names[name] in ([], ()):
                 raise ValueError(f"a problem must define {name}")
         self._torch: Any = sys.modules.get("torch")
         forward = names["reference"]

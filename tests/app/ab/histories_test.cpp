@@ -74,6 +74,9 @@ std::vector<History> cpp_histories() {
       {"removed", cpp, "base; project ''", 1, "1 removed"},
       {"docs_alone", cpp, "built 'sleep 600'; base; echo More >>README.md", 0,
        "only documentation changed"},
+      {"a_mistyped_solution_beside_docs", cpp,
+       "base; echo More >>README.md; GATE_ARGUMENTS+=' --solution kernel --solution kernle'", 2,
+       "neither commit has kernle"},
       {"a_doc_that_is_code", cpp,
        "cp kernel.cpp body.md; echo '#include \"body.md\"' >kernel.cpp; base; cp ../slow.cpp "
        "body.md",

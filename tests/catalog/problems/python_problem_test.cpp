@@ -62,6 +62,7 @@ TEST(PythonProblem, ABadOneIsRefusedWithItsLine) {
   const std::vector<std::pair<std::string, std::string>> refusals{
       {"1 / 0\n", "logs.py:9: ZeroDivisionError"},
       {"CASES = []\n", "must define CASES"},
+      {"CASES = ()\n", "must define CASES"},
       {"INPUTS = {'y': {}}\n", "INPUTS names 'y'"},
       {"INPUTS = {'x': {'rnage': (0, 1)}}\n", "some of the keys ['range'"},
       {"INPUTS = {'x': {'distribution': 'normal'}}\n", "the distribution of x"},

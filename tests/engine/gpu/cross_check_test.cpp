@@ -6,6 +6,7 @@
 
 #include "engine/backends/gpu/known_work.hpp"
 #include "engine/timing/roofline.hpp"
+#include "report/analysis/drift.hpp"
 #include "report/views/summary.hpp"
 
 namespace kj::device {
@@ -75,6 +76,23 @@ TEST(GpuRoofline, LaunchBoundCasesStayOutOfTheMean) {
   const Means means = means_of(group_of(results)).at(0);
   EXPECT_NEAR(means.roofline, 0.5, 0.001);
   EXPECT_EQ(means.cases - means.roofline_cases, 1);
+}
+
+TEST(GpuRoofline, ControlsDriftWhateverTheHostsThreads) {
+  Report report;
+  report.machine.ceilings = {{Device::cuda, 1, CacheRule::cold, 1 << 30, 3e12, 3e12, 60e12, 30e12}};
+  Result result;
+  result.device = Device::cuda;
+  result.threads = 16;
+  EXPECT_DOUBLE_EQ(controls_of(report, result).ceiling, 1 / 60e12);
+}
+
+TEST(Means, KeepSolutionsWithLikeNamesApart) {
+  std::vector<Result> results{{.solution = "v1"}, {.solution = "v"}};
+  results[0].threads = 2;
+  results[1].threads = 12;
+  for (Result& result : results) result.time = {{1e-3}};
+  EXPECT_EQ(means_of(group_of(results)).size(), 2U);
 }
 
 }  // namespace
