@@ -44,6 +44,7 @@ class ByPairs final : public Plan {
   void run(const void* x, void* y) override {
     if (steps_ == 0) return;
     post_rows(static_cast<const Complex*>(x), 0);
+    rows_[0].deliver(0, 1);
     for (Index step = 0; step < steps_; ++step) {
       const Index band = step % bands_;
       messages_.wait();
@@ -106,18 +107,22 @@ class ByPairs final : public Plan {
     }
 
     const RowSupply<T>& rows = rows_[step % 2];
-    run_in_slices(g_.threads, divide_up(rows.line_count(), lanes), [&](int thread, Index task) {
+    // Each task also delivers a share of the next step's rows, which it has fetched meanwhile.
+    const RowSupply<T>* const next = step + 1 < steps_ ? &rows_[1 - step % 2] : nullptr;
+    const Index tasks = divide_up(rows.line_count(), lanes);
+    if (next && tasks == 0) next->deliver(0, 1);
+    run_in_slices(g_.threads, tasks, [&](int thread, Index task) {
       std::array<Line<T>, lanes> storage;
       const auto lines =
           std::span(storage).first(std::min(lanes, rows.line_count() - task * lanes));
       rows.get_lines(task * lanes, lines, own.pairs.begin == 0,
                      &row_scratch_[thread * 2 * lanes * g_.columns]);
-      std::array<Prefetcher::Region, 2 * lanes> regions;
-      const Index next = (task + 1) * lanes;
-      const bool is_last = next >= rows.line_count() && step + 1 < steps_;
-      const Prefetcher ahead =
-          is_last ? rows_[1 - step % 2].prefetcher(0, regions) : rows.prefetcher(next, regions);
-      passes_->along_rows(lines, blocks, ahead, thread);
+      Regions regions;
+      if (next) next->list_delivery(task, tasks, regions);
+      rows.list_rows((task + 1) * lanes, lanes, true, regions);
+      if (next && task + 1 == tasks) next->list_rows(0, lanes, false, regions);
+      passes_->along_rows(lines, blocks, regions.prefetcher(), thread);
+      if (next) next->deliver(task, tasks);
     });
   }
 

@@ -58,31 +58,27 @@ class ColumnPass {
   struct Target {
     Index a = -1, b = -1;
   };
-  using Regions = std::array<Prefetcher::Region, 32>;
   using Targets = std::array<Target, lanes<T>>;
 
   // The panel after a plane's last is the next plane's first.
-  static Prefetcher prefetch_panel(Index plane, Index panel, std::span<const Block<T>> blocks,
-                                   Regions& regions) {
-    if (plane + 1 == blocks[0].planes && panel == blocks[0].panels()) return {};
-    const std::size_t count = std::min(blocks.size(), regions.size());
-    for (std::size_t b = 0; b < count; ++b) {
-      const Index size = blocks[b].pairs.size * Block<T>::entry_size;
-      regions[b] = {blocks[b].entry(plane, panel, 0), size * Index{sizeof(T)}};
+  static void list_panel(Index plane, Index panel, std::span<const Block<T>> blocks,
+                         Regions& regions) {
+    if (plane + 1 == blocks[0].planes && panel == blocks[0].panels()) return;
+    for (const Block<T>& block : blocks) {
+      regions.add(block.entry(plane, panel, 0),
+                  block.pairs.size * Block<T>::entry_size * Index{sizeof(T)});
     }
-    return Prefetcher({regions.data(), count});
   }
 
   void run_panels(Index plane, kj::Slice panels, std::span<const Block<T>> blocks,
                   const Result<T>& result, Element<T>* work) const {
     const Index stride = g_.y.column_stride;
     const Index start = result.plane_offsets[plane] + panels.begin * 2 * half * stride;
-    Regions regions;
     for (Index p = 0; p < panels.size; ++p) {
-      Prefetcher prefetcher;
-      if (g_.height >= least_prefetched_height) {
-        prefetcher = prefetch_panel(plane, panels.begin + p + 1, blocks, regions);
-      }
+      Regions regions;
+      if (g_.height >= least_prefetched_height)
+        list_panel(plane, panels.begin + p + 1, blocks, regions);
+      Prefetcher prefetcher = regions.prefetcher();
       for (Index part = 0; part < parts; ++part) {
         Element<T>* const line = work + (p * parts + part) * fft_.places();
         for (const Block<T>& block : blocks) {

@@ -2,6 +2,7 @@
 // this one, so that memory and arithmetic overlap.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -42,6 +43,27 @@ class Prefetcher {
   const Region* last_ = nullptr;
   std::uintptr_t ahead_ = 0;
   std::uintptr_t end_ = 0;
+};
+
+/// What a Prefetcher is to fetch, in order. Any that find no room are left to the hardware.
+class Regions {
+ public:
+  void add(const void* start, Index bytes) {
+    if (count_ > 0) {
+      Prefetcher::Region& last = list_[count_ - 1];
+      if (static_cast<const char*>(last.start) + last.bytes == start) {
+        last.bytes += bytes;
+        return;
+      }
+    }
+    if (count_ < list_.size()) list_[count_++] = {start, bytes};
+  }
+
+  [[nodiscard]] Prefetcher prefetcher() const { return Prefetcher({list_.data(), count_}); }
+
+ private:
+  std::array<Prefetcher::Region, 256> list_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace irfft2

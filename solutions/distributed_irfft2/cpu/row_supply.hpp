@@ -29,18 +29,13 @@ class RowSupply {
         zeros_(g_.columns),
         incoming_(window_ ? window_->part_of<Complex>(g_.rank) : received_.data()) {}
 
-  /// Starts the sends and receives of a step.
+  /// Starts the sends and receives of a step. With a window, `deliver` must follow.
   void post(const Complex* x, kj::Slice planes, const Band& band, Messages& messages) {
     x_ = x;
     band_ = &band;
     plane_offsets_.resize(planes.size);
     for (Index p = 0; p < planes.size; ++p) plane_offsets_[p] = g_.x.plane_offset(planes.begin + p);
-    if (window_) {
-      for (const Parcel& parcel : band.outgoing)
-        pack(parcel, window_->part_of<Complex>(parcel.peer) +
-                         parcel.start_at_peer * planes.size * g_.columns);
-      return;
-    }
+    if (window_) return;
     for (const Parcel& parcel : band.incoming) {
       messages.receive(&incoming_[start_of(parcel)], size_of(parcel), parcel.peer,
                        Messages::Tag::rows);
@@ -50,6 +45,21 @@ class RowSupply {
       pack(parcel, packed);
       messages.send(packed, size_of(parcel), parcel.peer, Messages::Tag::rows);
     }
+  }
+
+  /// With a window, copies one share of the outgoing rows to their receivers.
+  void deliver(Index share, Index shares) const {
+    for_each_delivery(share, shares,
+                      [&](const Complex* from, Complex* to) { copy_held_row(from, to); });
+  }
+
+  /// Adds what that will read and write.
+  void list_delivery(Index share, Index shares, Regions& regions) const {
+    if (!is_prefetched()) return;
+    for_each_delivery(share, shares, [&](const Complex* from, const Complex* to) {
+      regions.add(from, row_bytes());
+      regions.add(to, row_bytes());
+    });
   }
 
   /// Beside the wait for the messages.
@@ -72,18 +82,17 @@ class RowSupply {
     });
   }
 
-  /// Fills `regions`, two a line, with the rows of x that the lines from `first` on will read.
-  [[nodiscard]] Prefetcher prefetcher(Index first, std::span<Prefetcher::Region> regions) const {
-    std::size_t used = 0;
-    const Index count = std::min(std::ssize(regions) / 2, line_count() - first);
-    if (count <= 0 || g_.x.column_stride != 1 || g_.columns < least_prefetched_columns) return {};
+  /// Adds the rows that up to `count` lines from `first` on will read, of those that are here.
+  void list_rows(Index first, Index count, bool has_received, Regions& regions) const {
+    count = std::min(count, line_count() - first);
+    if (count <= 0 || !is_prefetched()) return;
     for_each_line(first, count, [&](Index /*i*/, Index plane, Index pair) {
       for (const RowSource& source : band_->sources[pair]) {
-        if (source.kind != RowSource::Kind::held) continue;
-        regions[used++] = {held_row(plane, source.row), g_.columns * Index{sizeof(Complex)}};
+        if (source.kind == RowSource::Kind::held ||
+            (source.kind == RowSource::Kind::received && has_received))
+          regions.add(locate(source, plane), row_bytes());
       }
     });
-    return Prefetcher(regions.first(used));
   }
 
  private:
@@ -98,6 +107,10 @@ class RowSupply {
     return rows * schedule.group_planes();
   }
 
+  [[nodiscard]] bool is_prefetched() const {
+    return g_.x.column_stride == 1 && g_.columns >= least_prefetched_columns;
+  }
+  [[nodiscard]] Index row_bytes() const { return g_.columns * Index{sizeof(Complex)}; }
   [[nodiscard]] Index pair_count() const { return std::ssize(band_->sources); }
   [[nodiscard]] Index start_of(const Parcel& parcel) const {
     return parcel.start * std::ssize(plane_offsets_) * g_.columns;
@@ -118,6 +131,27 @@ class RowSupply {
       if (++pair == pair_count()) {
         pair = 0;
         ++plane;
+      }
+    }
+  }
+
+  // In the order of `pack`.
+  template <class Body>
+  void for_each_delivery(Index share, Index shares, const Body& body) const {
+    if (!window_) return;
+    const Index planes = std::ssize(plane_offsets_);
+    for (const Parcel& parcel : band_->outgoing) {
+      const Index rows = std::ssize(parcel.rows);
+      Complex* const to =
+          window_->part_of<Complex>(parcel.peer) + parcel.start_at_peer * planes * g_.columns;
+      const Index begin = planes * rows * share / shares,
+                  end = planes * rows * (share + 1) / shares;
+      for (Index n = begin, plane = begin / rows, row = begin % rows; n < end; ++n) {
+        body(held_row(plane, parcel.rows[row]), to + n * g_.columns);
+        if (++row == rows) {
+          row = 0;
+          ++plane;
+        }
       }
     }
   }

@@ -48,7 +48,7 @@ HWY_NOINLINE void run_fixed_stage(const Stage<T>& stage, Element<T>* work, Place
           v[j] = times(v[j], twiddles[q * (radix - 1) + j - 1]);
         at[j * stride].set(v[j]);
       }
-      prefetcher.step<(radix + 2) / 3>();
+      prefetcher.step<(2 * radix + 2) / 3>();
     }
   }
   shared = prefetcher;

@@ -74,9 +74,6 @@ std::vector<History> cpp_histories() {
       {"removed", cpp, "base; project ''", 1, "1 removed"},
       {"docs_alone", cpp, "built 'sleep 600'; base; echo More >>README.md", 0,
        "only documentation changed"},
-      {"a_mistyped_solution_beside_docs", cpp,
-       "base; echo More >>README.md; GATE_ARGUMENTS+=' --solution kernel --solution kernle'", 2,
-       "neither commit has kernle"},
       {"a_doc_that_is_code", cpp,
        "cp kernel.cpp body.md; echo '#include \"body.md\"' >kernel.cpp; base; cp ../slow.cpp "
        "body.md",
@@ -289,6 +286,15 @@ TEST_P(Histories, GetTheirVerdict) {
 const auto name_of = [](const auto& one) { return one.param.name; };
 INSTANTIATE_TEST_SUITE_P(Cpp, Histories, testing::ValuesIn(cpp_histories()), name_of);
 INSTANTIATE_TEST_SUITE_P(Python, Histories, testing::ValuesIn(python_histories()), name_of);
+
+TEST(AbGit, RefusesAMistypedSolutionBesideOneThatIsThere) {
+  write_materials();
+  for (const char* changed : {"README.md", "kernel.cpp"}) {
+    const Ran ran = shell("rm -rf 'my library'\n" + prologue + cpp_start + "base; echo >>" +
+                          changed + "; kjudge ab --git main . --solution kernel --solution kernle");
+    EXPECT_TRUE(is_refused(ran, "neither commit has kernle")) << changed;
+  }
+}
 
 TEST(AbGit, RecordsWhereEachSideLoadedFrom) {
   SKIP_WITHOUT("numpy");
