@@ -13,7 +13,7 @@ def jitted(function: Callable[..., Any]) -> Callable[..., list[Any]]:
     jax.config.update("jax_enable_x64", True)
 
     # JAX has no strides, so it gets each tensor in the order of its memory, and how to undo that.
-    @functools.partial(jax.jit, static_argnums=(1, 2))  # type: ignore[misc]
+    @functools.partial(jax.jit, static_argnums=(1, 2))
     def traced(arrays: Any, orders: Any, attrs: Any) -> Any:
         undone = [
             array.transpose([order.index(dim) for dim in range(array.ndim)])
