@@ -164,7 +164,7 @@ class Grid {
     constexpr std::chrono::microseconds least_work(500);
     const std::uint64_t left = volume(launch_.grid) - 1;
     if (left < 2 || first_block * left < least_work || is_solo() || is_abandoned() || is_counting ||
-        sanitizer::has_any() || *launch_.kernel.has_fixed_shared) {
+        sanitizer::has_any() || *launch_.kernel.has_fixed_shared || multiprocessor_count() == 1) {
       return;
     }
     Crew::recruit(left - 1, [this] {

@@ -19,6 +19,7 @@ int gpu_count() {
 }
 
 [[gnu::constructor]] void start() {
+  // So kernels run on the calling thread. Another would be taken for one of the solution's.
   setenv("KJUDGE_EMULATED_SMS", "1", 1);
   kj_emulator_set_device_count(gpu_count());
 }
