@@ -38,25 +38,28 @@ enum class DType : std::uint8_t {
   float8_e4m3fn,
   float8_e4m3fnuz,
   float8_e5m2,
-  float8_e5m2fnuz
+  float8_e5m2fnuz,
+  uint16,
+  uint32
 };
 
 template <class... T>
 struct Types {};
 
 inline constexpr Types<float, double> float_types;
-/// Every real number type: the dtypes that have an order.
+/// The real number types among `all_types`.
 inline constexpr Types<Float16, BFloat16, float, double, std::uint8_t, std::int8_t, std::int16_t,
                        std::int32_t, std::int64_t>
     real_types;
-/// Those that PyTorch has arithmetic for, which leaves out the float8 types.
+/// Those that PyTorch has arithmetic for, which leaves out the float8 types, uint16 and uint32.
 inline constexpr Types<Float16, BFloat16, float, double, std::uint8_t, std::int8_t, std::int16_t,
                        std::int32_t, std::int64_t, bool, std::complex<float>, std::complex<double>>
     all_types;
-/// The same with the float8 types, in the order of DType.
+/// Every dtype, in the order of DType.
 inline constexpr Types<Float16, BFloat16, float, double, std::uint8_t, std::int8_t, std::int16_t,
                        std::int32_t, std::int64_t, bool, std::complex<float>, std::complex<double>,
-                       Float8E4M3, Float8E4M3Fnuz, Float8E5M2, Float8E5M2Fnuz>
+                       Float8E4M3, Float8E4M3Fnuz, Float8E5M2, Float8E5M2Fnuz, std::uint16_t,
+                       std::uint32_t>
     storable_types;
 
 struct DTypeInfo {
@@ -85,20 +88,24 @@ inline constexpr std::array<DTypeInfo, 12> dtypes{{
 }};
 
 /// Those of `storable_types`. The codes of the float8 types are from DLPack 1.1.
-inline constexpr std::array<DTypeInfo, 16> storable_dtypes = [] {
-  std::array<DTypeInfo, 16> all{};
+inline constexpr std::array<DTypeInfo, 18> storable_dtypes = [] {
+  std::array<DTypeInfo, 18> all{};
   std::copy(dtypes.begin(), dtypes.end(), all.begin());
   all[12] = {DType::float8_e4m3fn, "float8_e4m3fn", 10, 8};
   all[13] = {DType::float8_e4m3fnuz, "float8_e4m3fnuz", 11, 8};
   all[14] = {DType::float8_e5m2, "float8_e5m2", 12, 8};
   all[15] = {DType::float8_e5m2fnuz, "float8_e5m2fnuz", 13, 8};
+  all[16] = {DType::uint16, "uint16", kDLUInt, 16};
+  all[17] = {DType::uint32, "uint32", kDLUInt, 32};
   return all;
 }();
 
 constexpr const DTypeInfo& info(DType dtype) {
   return storable_dtypes[static_cast<std::size_t>(dtype)];
 }
-constexpr bool is_float8(DType dtype) { return dtype >= DType::float8_e4m3fn; }
+constexpr bool is_float8(DType dtype) {
+  return dtype >= DType::float8_e4m3fn && dtype <= DType::float8_e5m2fnuz;
+}
 constexpr std::int64_t element_bytes(DType dtype) { return info(dtype).bits / 8; }
 constexpr bool is_complex(DType dtype) { return info(dtype).dlpack_code == kDLComplex; }
 constexpr bool is_floating(DType dtype) {

@@ -32,8 +32,8 @@ std::string npy_code(const DTypeInfo& dtype) {
 }
 
 DType dtype_named(std::string_view code) {
-  for (const DTypeInfo& known : dtypes) {
-    if (known.dtype != DType::bfloat16 && code == npy_code(known)) return known.dtype;
+  for (const DTypeInfo& known : storable_dtypes) {
+    if (is_in_numpy(known.dtype) && code == npy_code(known)) return known.dtype;
   }
   throw InvalidCase(fmt::format("its dtype '{}' is not supported (save a plain array of numbers)",
                                 code.substr(0, 40)));

@@ -6,6 +6,8 @@
 
 namespace kj {
 
+constexpr bool is_in_numpy(DType dtype) { return dtype != DType::bfloat16 && !is_float8(dtype); }
+
 /// A file in Fortran order keeps its layout, as strides. Throws InvalidCase.
 Input read_npy(const fs::path& path);
 

@@ -13,9 +13,9 @@ namespace kj {
 namespace {
 
 // In the order of DType. The format has no complex128.
-const Words safetensors_codes{"F16",     "BF16",        "F32",     "F64",        "U8",  "I8",
-                              "I16",     "I32",         "I64",     "BOOL",       "C64", "",
-                              "F8_E4M3", "F8_E4M3FNUZ", "F8_E5M2", "F8_E5M2FNUZ"};
+const Words safetensors_codes{"F16",     "BF16",        "F32",     "F64",         "U8",  "I8",
+                              "I16",     "I32",         "I64",     "BOOL",        "C64", "",
+                              "F8_E4M3", "F8_E4M3FNUZ", "F8_E5M2", "F8_E5M2FNUZ", "U16", "U32"};
 constexpr std::uint64_t most_header_bytes = 100'000'000;
 
 nlohmann::json read_safetensors_header(std::ifstream& file, std::uint64_t file_bytes) {

@@ -71,7 +71,7 @@ void save_tensors(const fs::path& stem, Tensors tensors) {
                           {tensor.strides.begin(), tensor.strides.end()}};
     const Values values = values_of(tensor);
     const std::string_view bytes(reinterpret_cast<const char*>(values->data()), values->size());
-    const bool is_npy = tensor.dtype != DType::bfloat16 && !is_float8(tensor.dtype);
+    const bool is_npy = is_in_numpy(tensor.dtype);
     const fs::path path = fmt::format("{}{}.{}", stem.string(), i, is_npy ? "npy" : "safetensors");
     prepare_to_write(path);
     write_file(path, is_npy ? npy_file(spec, bytes) : safetensors_file("tensor", spec, bytes));

@@ -1,8 +1,8 @@
 """A suite's test at some sizes, as the oracle holds it: its inputs, and calls of its reference."""
 
-import contextlib
 import functools
 import math
+import traceback
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Optional
 
@@ -64,11 +64,24 @@ class SuiteCase:
         )
 
     @functools.cached_property
+    def _run_without_data(self) -> tuple[Optional[Outline], Optional[int]]:
+        try:
+            with without_data():
+                inputs = [one.to("meta") for one in self.arguments.inputs]
+                return self._outline_from(self._suite.reference(self.variant), inputs, "meta"), None
+        except AssertionError as error:
+            return None, traceback.extract_tb(error.__traceback__)[-1].lineno
+        except Exception:
+            return None, None
+
+    @property
     def outline_without_data(self) -> Optional[Outline]:
-        with contextlib.suppress(Exception), without_data():
-            inputs = [one.to("meta") for one in self.arguments.inputs]
-            return self._outline_from(self._suite.reference(self.variant), inputs, "meta")
-        return None
+        return self._run_without_data[0]
+
+    @property
+    def assertion_without_data(self) -> Optional[int]:
+        """The line of the one that stops the reference."""
+        return self._run_without_data[1]
 
     @functools.cached_property
     def outline(self) -> Outline:

@@ -99,13 +99,14 @@ class Oracle(BaseOracle):
         return ", ".join(dict.fromkeys(changes))
 
     def _footprint(
-        self, variant: Variant, limit: Footprint, needs_data: bool
+        self, variant: Variant, limit: Footprint, original: SuiteCase
     ) -> Optional[Footprint]:
         try:
             case = self._open(variant)
             if case.outline_without_data:
                 return case.footprint
-            if not needs_data:
+            is_refused = case.assertion_without_data not in (None, original.assertion_without_data)
+            if is_refused or original.outline_without_data:
                 return None
             # The outputs may be as large again.
             guess = Footprint(*(2 * one for one in case.inputs_footprint))
@@ -117,13 +118,12 @@ class Oracle(BaseOracle):
 
     def _scaled(self, test: int, limit: Footprint, steps: Sequence[int] = ()) -> tuple[Sizes, bool]:
         """The sizes, and whether they fit."""
-        original = self._original(test)
-        needs_data = not self._open(original).outline_without_data
+        original = self._open(self._original(test))
 
         def measure(sizes: Sizes) -> Optional[Footprint]:
-            return self._footprint(Variant(test, sizes), limit, needs_data)
+            return self._footprint(Variant(test, sizes), limit, original)
 
-        sizes = scale_down(original.sizes, measure, limit, steps)
+        sizes = scale_down(original.variant.sizes, measure, limit, steps)
         return sizes, (measure(sizes) or limit).is_within(limit)
 
     def scale(self, request: Json) -> Json:

@@ -27,18 +27,28 @@ Measure = Callable[[Sizes], Optional[Footprint]]  # None where the problem refus
 
 
 def _halvings(original: Sizes, sizes: Sizes, steps: Sequence[int]) -> Iterator[Sizes]:
-    """The largest first. Sizes that were equal go together, unless only one of them can."""
+    """The largest first. Sizes that were equal go together, unless only one of them can.
+
+    Last come sizes together with their multiples, as where one literal is 4 times another.
+    """
     order = sorted(range(len(sizes)), key=lambda place: -sizes[place])
     groups = [
         tuple(i for i in order if (original[i], sizes[i]) == pair)
         for pair in dict.fromkeys((original[i], sizes[i]) for i in order)
     ]
     alone = [(i,) for tied in groups if len(tied) > 1 for i in tied]
-    for group in groups + alone:
-        size, step = sizes[group[0]], math.lcm(*(steps[i] for i in group))
+    multiples = [
+        tuple(i for i in order if sizes[i] % sizes[tied[0]] == 0 and sizes[i] >= sizes[tied[0]])
+        for tied in groups
+        if sizes[tied[0]] > 1
+    ]
+    for group in dict.fromkeys(groups + alone + multiples):
+        size, step = sizes[group[-1]], math.lcm(*(steps[i] for i in group))
         cut = min(max(size // 2 // step, 1), (size - max(step, 2)) // step) * step
         if cut > 0:
-            yield tuple(size - cut if i in group else one for i, one in enumerate(sizes))
+            yield tuple(
+                one - cut * one // size if i in group else one for i, one in enumerate(sizes)
+            )
 
 
 def scale_down(

@@ -10,9 +10,10 @@ from kjudge_library import dtype_name, is_inexact, random_state, seed_libraries
 from kjudge_problem import Case, Problem
 from kjudge_sizes import Template
 
-_WHOLE_RANGES = {"uint8": (0, 256), "int64": (-(2**61), 2**61)}
+_WHOLE_RANGES = {"int64": (-(2**61), 2**61)} | {f"uint{bits}": (0, 2**bits) for bits in (8, 16, 32)}
 _WHOLE_RANGES |= {f"int{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (8, 16, 32)}
-_NARROW = ("int8", "uint8", "int16")
+# These are seldom counts or indices, and so hold any value.
+_OF_BITS = ("int8", "uint8", "int16", "uint16", "uint32")
 _RANGES = (None, (0, math.inf), (-1, 1), (0, 1))  # Widest first.
 # Sums by several threads may differ from run to run.
 _REPEATABLE_SHARE = 1e-2
@@ -73,7 +74,7 @@ class Survey:
             if "int" not in dtype or self._find_indices(case, place) or self._problem.tolerances:
                 continue
             is_packed = re.search(">>|right_shift", self._problem.source)
-            if not self._find_lengths(case, place) and (dtype in _NARROW or is_packed):
+            if not self._find_lengths(case, place) and (dtype in _OF_BITS or is_packed):
                 self._set_range(place, _WHOLE_RANGES[dtype])
 
     def _largest(self, case: Case, place: int) -> int:

@@ -87,6 +87,18 @@ TEST_F(Suites, LeetGpuSolutionsWriteToTheirArguments) {
   EXPECT_EQ(ran.count("wrong_answer", "short"), 2) << ran;
 }
 
+TEST_F(Suites, SizesThatAreMultiplesOfEachOtherScaleTogetherAndKeysMayBeUnsigned) {
+  const std::string start = "import torch\ndef solve(pairs, least, count):\n  least.copy_(pairs";
+  const Ran ran = check_all(
+      "leetgpu/easy/least_of_pairs",
+      {{"right.py", start + ".long().view(count, 2).amin(1))"},
+       {"signed.py", start + ".view(torch.int32).view(count, 2).amin(1).view(torch.uint32))"}});
+  EXPECT_EQ(ran.count("pass", "right"), 2) << ran;
+  EXPECT_CONTAINS(field(ran, "right", "notes"), "from 1000000 to ");
+  EXPECT_EQ(ran.count("wrong_answer", "signed"), 2) << ran;
+  EXPECT_CONTAINS(ran.out, "4000000000");
+}
+
 TEST_F(Suites, LeetGpuCudaRunsOnTheEmulatorAtSizesThatItChooses) {
   SKIP_WITHOUT("cuda-emulator");
   const Ran ran = check_all("leetgpu/easy/row_sums", {{"sums.cu", R"(#include "solve.h"
