@@ -11,7 +11,7 @@
 #include "emulator/runtime/synchronize.hpp"
 #include "emulator/runtime/traces.hpp"
 
-constinit thread_local uint3 threadIdx, blockIdx;
+constinit thread_local uint3 threadIdx{}, blockIdx{};
 constinit thread_local dim3 blockDim, gridDim;
 constinit thread_local const int warpSize = 32;
 

@@ -289,9 +289,10 @@ INSTANTIATE_TEST_SUITE_P(Python, Histories, testing::ValuesIn(python_histories()
 
 TEST(AbGit, RefusesAMistypedSolutionBesideOneThatIsThere) {
   write_materials();
+  const std::string start = "rm -rf 'my library'\n" + prologue + cpp_start + "base; echo >>";
   for (const char* changed : {"README.md", "kernel.cpp"}) {
-    const Ran ran = shell("rm -rf 'my library'\n" + prologue + cpp_start + "base; echo >>" +
-                          changed + "; kjudge ab --git main . --solution kernel --solution kernle");
+    const Ran ran =
+        shell(start + changed + "; kjudge ab --git main . --solution kernel --solution kernle");
     EXPECT_TRUE(is_refused(ran, "neither commit has kernle")) << changed;
   }
 }
