@@ -1,6 +1,8 @@
 // argmin's signature, validation and cost model.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "argmin.hpp"
 
 namespace argmin {
@@ -11,11 +13,12 @@ std::vector<kj::TensorSpec> outputs(const kj::Case& item) {
     throw kj::InvalidCase(fmt::format("argmin takes 1 input, not {}", item.inputs.size()));
   }
   const kj::TensorSpec& x = item.inputs[0].spec;
-  if (kj::is_complex(x.dtype) || x.dtype == kj::DType::boolean || kj::is_float8(x.dtype)) {
-    throw kj::InvalidCase(
-        fmt::format("argmin does not take dtype {} (use an integer dtype, or a real floating one "
-                    "of at least 16 bits)",
-                    kj::to_string(x.dtype)));
+  if (kj::is_complex(x.dtype) || x.dtype == kj::DType::boolean ||
+      std::ranges::count(kj::dtypes, x.dtype, &kj::DTypeInfo::dtype) == 0) {
+    throw kj::InvalidCase(fmt::format(
+        "argmin does not take dtype {} (use uint8, a signed integer, or a real floating "
+        "dtype of at least 16 bits)",
+        kj::to_string(x.dtype)));
   }
   const bool keepdim = item.attrs.flag("keepdim");
   if (!item.attrs.has("dim")) {

@@ -16,9 +16,10 @@ namespace copying {
 inline constexpr std::int64_t most_parts = 1024;
 
 inline void check_dtype(kj::DType dtype) {
-  if (kj::is_float8(dtype))
-    throw kj::InvalidCase(
-        fmt::format("dtype {} is not taken (copy it as uint8)", kj::to_string(dtype)));
+  if (std::ranges::count(kj::dtypes, dtype, &kj::DTypeInfo::dtype) == 0) {
+    throw kj::InvalidCase(fmt::format("dtype {} is not taken (copy it as int{})",
+                                      kj::to_string(dtype), 8 * kj::element_bytes(dtype)));
+  }
 }
 
 /// One dtype of each element size.

@@ -29,6 +29,7 @@ TEST(Argmin, RefusesInvalidCasesAndNamesTheCause) {
       {R"("dim": 0)", input("float32", "[0, 3]"), "dim 0 is empty"},
       {"", input("float32", "[0, 3]"), "an empty input has no minimum"},
       {"", input("bool", "[3]"), "does not take dtype bool"},
+      {"", input("uint32", "[3]"), "does not take dtype uint32"},
       {"", input("complex64", "[3]"), "does not take dtype complex64"},
       {"", matrix + ", " + matrix, "takes 1 input, not 2"},
   };

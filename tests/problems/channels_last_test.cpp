@@ -103,6 +103,7 @@ TEST(Gather, InvalidCasesNameTheirCause) {
   expect_refused(gather, "", "", "takes 1 to 1024 inputs, not 0");
   expect_refused(gather, "", repeated(matrix, 1025), "1024");
   expect_refused(gather, "", input(""), "0-d input");
+  expect_refused(gather, "", input("2", "uint16"), "copy it as int16");
   expect_refused(gather, "", input(repeated("1", 17)), "16");
   expect_refused(gather, "", matrix + "," + input("2, 3", "int32"), "input 1 has dtype int32");
   expect_refused(gather, "", matrix + "," + input("6"), "input 1 has rank 1");

@@ -35,6 +35,7 @@ DType dtype_named(std::string_view code) {
   for (const DTypeInfo& known : storable_dtypes) {
     if (is_in_numpy(known.dtype) && code == npy_code(known)) return known.dtype;
   }
+  if (code == "u8") throw InvalidCase("its dtype uint64 is not supported (save it as int64)");
   throw InvalidCase(fmt::format("its dtype '{}' is not supported (save a plain array of numbers)",
                                 code.substr(0, 40)));
 }

@@ -55,6 +55,8 @@ class Adapter(Suite):
     def __init__(self, path: Path, device: str) -> None:
         super().__init__(path, device)
         task = yaml.safe_load((path / "task.yml").read_bytes())
+        if not isinstance(task, dict) or "files" not in task:
+            raise ValueError("task.yml lists no files")
         if task.get("multi_gpu") or task.get("lang", "py") != "py":
             raise ValueError("only tasks in Python for one GPU can be judged")
         files = {

@@ -38,13 +38,13 @@ class Declaration:
     def sets_values(self) -> bool:
         return bool(self.range or self.make) or (self.distribution, self.sentinel) != (None, None)
 
-    def text(self, names: Sequence[str]) -> str:
+    def text(self, dtype: str, names: Sequence[str]) -> str:
         parts = ["a weight, the same in every call"] if self.weight else []
         if self.range:
             low, high = (
                 default if end is None else end for end, default in zip(self.range, ("-inf", "inf"))
             )
-            parts.append(f"from {low} to {high}")
+            parts.append(f"from {low} to {'' if is_inexact(dtype) else 'below '}{high}")
         if self.sentinel is not None:
             parts.append(f"at times {self.sentinel}")
         return re.sub(

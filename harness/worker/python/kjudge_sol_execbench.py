@@ -28,8 +28,24 @@ from kjudge_suite import (
 )
 
 
+def _object(text: bytes, place: object) -> Json:
+    try:
+        value = json.loads(text)
+    except ValueError as error:
+        raise ValueError(f"{place} is not JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise ValueError(f"{place} must hold a JSON object")
+    return value
+
+
 def _read(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    return _object(path.read_bytes(), path.name)
+
+
+def _require_sizes(axes: Json) -> None:
+    for name, size in axes.items():
+        if type(size) is not int or size < 0:
+            raise ValueError(f"the axis {name} must be a whole number, not {json.dumps(size)}")
 
 
 def _workload_file(definition: Path) -> Path:
@@ -62,8 +78,14 @@ class Adapter(Suite):
         summary = definition.get("description") or definition["name"]
         self.description = f"{summary}\n\n```python\n{definition['reference']}\n```"
         self.starter = definition["reference"] + "\n"
-        lines = _workload_file(self._file).read_bytes().splitlines()
-        stated = [json.loads(line) for line in lines if line.strip()]
+        axes = definition["axes"].items()
+        _require_sizes({name: axis["value"] for name, axis in axes if axis["type"] == "const"})
+        file = _workload_file(self._file)
+        stated = [
+            _object(line, f"line {number} of {file.name}")
+            for number, line in enumerate(file.read_bytes().splitlines(), 1)
+            if line.strip()
+        ]
         self._is_flashinfer = any("workload" in one for one in stated)  # Its lines are traces.
         workloads = [one.get("workload", one) for one in stated]
         self._workloads = [one for one in workloads if all(map(self._blob, self._stored(one)))]
@@ -80,6 +102,7 @@ class Adapter(Suite):
         return next((place for place in places if os.path.exists(place)), None)
 
     def _test(self, workload: Json) -> Test:
+        _require_sizes(workload["axes"])
         axes = [*workload["axes"].items()]
         name = "-".join(f"{axis}{size}" for axis, size in axes) or "workload"
         return Test(name, [] if self._stored(workload) else axes, is_timed=True)

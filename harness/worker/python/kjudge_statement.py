@@ -35,7 +35,8 @@ def _inputs(problem: Problem) -> str:
             if {"dtype", "shape"} <= set(stated)
             else []
         )
-        notes.append(problem.declarations.get(place, Declaration()).text(names))
+        declared = problem.declarations.get(place, Declaration())
+        notes.append(declared.text(stated.get("dtype", "float32"), names))
         notes += ["updated in place, and so an output too"] if place in problem.mutated else []
         lines.append(f"- {name}: {'; '.join(filter(None, notes))}")
     return "\n".join(lines)

@@ -194,10 +194,11 @@ def reference(x, v, length, packed, byte, target, ignore_index=-100):
 )");
   const Ran ran = kjudge({"describe", "own", "--problems-dir", "."});
   for (const char* line :
-       {"- v: float32 [30, 200]; from 0 to inf\n", "- length: int32 [30]; from 1 to x.shape[1]+1\n",
-        "- packed: int32 [30]; from -2147483648 to 2147483648\n",
-        "- byte: uint8 [30]; from 0 to 256\n",
-        "- target: int64 [30]; from 0 to x.shape[1]; at times ignore_index\n",
+       {"- v: float32 [30, 200]; from 0 to inf\n",
+        "- length: int32 [30]; from 1 to below x.shape[1]+1\n",
+        "- packed: int32 [30]; from -2147483648 to below 2147483648\n",
+        "- byte: uint8 [30]; from 0 to below 256\n",
+        "- target: int64 [30]; from 0 to below x.shape[1]; at times ignore_index\n",
         "Attrs: ignore_index (int, by default -100)."})
     EXPECT_CONTAINS(ran.out, line) << ran;
   ASSERT_EQ(kjudge({"new", "own", "--problems-dir", ".", "--output", "mine.py"}).status, 0);

@@ -163,5 +163,17 @@ TEST_F(Suites, APathThatIsNoProblemOrABrokenOneIsBadInput) {
   EXPECT_CONTAINS(broken.err, "1 odd.py:3: NameError");
 }
 
+TEST_F(Suites, ABadWorkloadIsNamed) {
+  const std::string folder = source("tests/suites/sol_execbench/gate/");
+  write("gate/definition.json", read(folder + "definition.json"));
+  const auto checked_with = [&](const std::string& line) {
+    write("gate/workload.jsonl", "\xef\xbb\xbf" + read(folder + "workload.jsonl") + "\r\n" + line);
+    return kjudge({"check", "./gate"});
+  };
+  EXPECT_CONTAINS(checked_with("{,}").err, "line 3 of workload.jsonl is not JSON");
+  EXPECT_CONTAINS(checked_with(R"({"axes": {"M": "7"}, "inputs": {}})").err,
+                  "the axis M must be a whole number");
+}
+
 }  // namespace
 }  // namespace kj::test
