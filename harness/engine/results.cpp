@@ -31,6 +31,10 @@ void add_time(Result& result, const Task& task, const Timed& timed) {
   if (median(waiting_shares) > busy_waiting_share)
     notes.emplace_back(
         "other programs had its CPUs for much of the time, so the time may be too high");
+  if (result.device == Device::cpu && timed.steal.is_heavy())
+    notes.emplace_back(
+        "this virtual machine's host took its CPUs away for much of the time, so the time may be "
+        "too high");
   if (result.floor && result.time->seconds.median < result.floor->seconds && timed.whole_checks > 0)
     notes.emplace_back("faster than the measured roofline, so a timed output was checked whole");
 }

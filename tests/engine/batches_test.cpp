@@ -79,6 +79,21 @@ TEST(Batches, WaitsThatOverlapAreNotCountedTwice) {
   EXPECT_DOUBLE_EQ(joint_wait_s({9, 1}, 8), 8);
 }
 
+TEST(Batches, StealTimeCountsOnTheCpusInUse) {
+  const auto is_heavy = [](const Cpus& cpus) {
+    Steal steal;
+    steal.add_between(Steal::in("cpu1 500 0 0 0 0 0 0 900 0 0\ncpu10 7 0 0 0 0 0 0 0 0 0\n", cpus),
+                      Steal::in("cpu  9 9 9 9 9 9 9 9999 0 0\ncpu1 560 0 20 5 0 0 0 920 0 0\n"
+                                "cpu10 47 0 0 999 0 0 0 40 0 0\ncpu2 1 0 0 0 0 0 0 1 0 0\nintr 5\n",
+                                cpus));
+    return steal.is_heavy();
+  };
+  EXPECT_FALSE(is_heavy({1}));
+  EXPECT_TRUE(is_heavy({10}));
+  EXPECT_TRUE(is_heavy({1, 10}));
+  EXPECT_FALSE(is_heavy({2})) << "one tick says nothing";
+}
+
 TEST(Batches, ATimeThatIsNearlyAllWaitingIsNoTime) {
   Timed timed;
   const auto add = [&](double call_s, double unhindered_s) {

@@ -84,8 +84,11 @@ Measurement measure(const Task& task, const Solutions& solutions, const Sampling
   for (; so_far.workers < stopping.workers && std::ranges::any_of(so_far.timed, is_running);
        ++so_far.workers) {
     watch_clock();
+    const Steal before = Steal::now(settings.used_cpus());
     play_worker({task, backend, sampling, stopping, so_far.workers, rough_s, begin_round},
                 so_far.timed, pool);
+    const Steal after = Steal::now(settings.used_cpus());
+    for (Timed& timed : so_far.timed) timed.steal.add_between(before, after);
   }
   return so_far;
 }

@@ -4,6 +4,7 @@
 #include "engine/execution/executor.hpp"
 #include "engine/process/worker_pool.hpp"
 #include "engine/timing/batches.hpp"
+#include "engine/timing/steal.hpp"
 #include "model/reports/machine_info.hpp"
 #include "model/reports/result.hpp"
 
@@ -54,6 +55,7 @@ struct Timed : Outcome {
   int whole_checks = 0;
   double spent_s = 0;      ///< In its own code, warm-ups included.
   int retaken_rounds = 0;  ///< Because its device was throttled in them.
+  Steal steal{};           ///< During its rounds.
 
   /// True if its samples mostly waited for other programs, and so say little of the solution.
   [[nodiscard]] bool is_drowned_out() const;
