@@ -13,7 +13,7 @@ namespace {
 constexpr int most_costly_failures = 3;
 constexpr double busy_waiting_share = 0.25;
 
-void add_time(Result& result, const Task& task, const Timed& timed) {
+void add_time(Result& result, const Task& task, const Timed& timed, const Steal& steal) {
   result.time = {estimate(timed.samples), timed.samples, timed.batch.total(),
                  task.has_given_input() || timed.batch.passes > 1};
   backend_for(*task.problem, result.device)
@@ -31,7 +31,7 @@ void add_time(Result& result, const Task& task, const Timed& timed) {
   if (median(waiting_shares) > busy_waiting_share)
     notes.emplace_back(
         "other programs had its CPUs for much of the time, so the time may be too high");
-  if (result.device == Device::cpu && timed.steal.is_heavy())
+  if (result.device == Device::cpu && steal.is_heavy())
     notes.emplace_back(
         "this virtual machine's host took its CPUs away for much of the time, so the time may be "
         "too high");
@@ -107,7 +107,7 @@ Result& Results::record(const ResultSubject& subject, const Measurement& measure
   if (is_fault(result.verdict())) result.failure->cause.insert(0, "while it was timed: ");
   if (timed.failure || timed.is_drowned_out()) return result;
   result.floor = measurement.floor;
-  add_time(result, subject.task, timed);
+  add_time(result, subject.task, timed, measurement.steal);
   if (!measurement.why_no_floor.empty()) result.notes.push_back(measurement.why_no_floor);
   if (baseline == nullptr || measurement.of(*baseline).failure) return result;
   const Samples& over = measurement.of(*baseline).samples;

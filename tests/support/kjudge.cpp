@@ -95,6 +95,15 @@ Ran shell(const std::string& script) {
       WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read(out), read(err), {}};
 }
 
+namespace {
+
+// Tests run side by side, and kjudge rightly gives no time while another has the CPUs.
+bool was_crowded_out(const Ran& run) {
+  return run.out.find("CPUs nearly all the time") != std::string::npos;
+}
+
+}  // namespace
+
 Ran kjudge(Words arguments, const std::map<std::string, std::string>& environment) {
   const fs::path report = scratch() / ".report.json";
   fs::remove(report);
@@ -111,9 +120,12 @@ Ran kjudge(Words arguments, const std::map<std::string, std::string>& environmen
     script.append(name).append("=").append(shell_word(value)).append(" ");
   script += "kjudge";
   for (const std::string& argument : arguments) script.append(" ").append(shell_word(argument));
-  Ran run = shell(script);
-  if (fs::exists(report)) run.report = Node::parse(read(report));
-  return run;
+  for (int attempts_left = 3;;) {
+    Ran run = shell(script);
+    if (fs::exists(report)) run.report = Node::parse(read(report));
+    if (--attempts_left == 0 || !was_crowded_out(run)) return run;
+    fs::remove(report);
+  }
 }
 
 fs::path scratch() {

@@ -59,6 +59,7 @@ Ran shell(const std::string& script);
 
 /// Runs kjudge in scratch(). A command that writes a report also gets --json, and the report is
 /// read. It shrinks no failure unless it is given --shrink-to, and `check` and `run` get a seed.
+/// A run that other programs kept from timing, and no other, is made up to three times.
 Ran kjudge(Words arguments, const std::map<std::string, std::string>& environment = {});
 
 /// The running test's own folder, which is removed when the test program ends.

@@ -29,7 +29,6 @@ void play_worker(const TrialPlan& plan, std::vector<Timed>& timed, WorkerPool& p
 }  // namespace
 
 bool Timed::is_drowned_out() const {
-  constexpr double most_slowdown = 6;
   // The upper median, since of two samples one may have had its waits overestimated.
   std::vector<double> sorted_s = unhindered_s;
   std::ranges::sort(sorted_s);
@@ -87,8 +86,7 @@ Measurement measure(const Task& task, const Solutions& solutions, const Sampling
     const Steal before = Steal::now(settings.used_cpus());
     play_worker({task, backend, sampling, stopping, so_far.workers, rough_s, begin_round},
                 so_far.timed, pool);
-    const Steal after = Steal::now(settings.used_cpus());
-    for (Timed& timed : so_far.timed) timed.steal.add_between(before, after);
+    so_far.steal.add_between(before, Steal::now(settings.used_cpus()));
   }
   return so_far;
 }

@@ -55,7 +55,6 @@ struct Timed : Outcome {
   int whole_checks = 0;
   double spent_s = 0;      ///< In its own code, warm-ups included.
   int retaken_rounds = 0;  ///< Because its device was throttled in them.
-  Steal steal{};           ///< During its rounds.
 
   /// True if its samples mostly waited for other programs, and so say little of the solution.
   [[nodiscard]] bool is_drowned_out() const;
@@ -66,6 +65,7 @@ struct Measurement {
   int workers = 0;  ///< That each solution has had.
   std::optional<Floor> floor{};
   std::string why_no_floor{};  ///< If one was asked for.
+  Steal steal{};               ///< During the rounds.
 
   [[nodiscard]] const Timed& of(const Solution& solution) const {
     return *std::ranges::find(timed, &solution, &Timed::solution);

@@ -13,6 +13,7 @@ constexpr int calibration_rounds = 4;
 constexpr int hand_over_samples = 3;
 constexpr int most_calls_before_cut = 16;
 constexpr int most_whole_checks = 1;
+constexpr int most_drowned_retakes = 4;
 
 class WorkerTrial {
  public:
@@ -122,26 +123,38 @@ class WorkerTrial {
   }
 
   // If the device was throttled in any of its samples, the whole round is played again, so that the
-  // solutions keep the same rounds. That stops when the retakes run out.
+  // solutions keep the same rounds. A sample that other programs drowned out is taken again alone.
+  // Either stops when its retakes run out.
   void play_counted_round(int round, double floor_s) {
-    std::vector<std::pair<Timed*, Sample>> taken;
+    std::map<const Timed*, Sample> taken;
     const auto is_throttled = [](const auto& one) {
       return one.second.gpu && one.second.gpu->is_throttled();
     };
-    for (;; --retakes_, taken.clear()) {
-      play(plan_.task.timed_fill(), &Timed::batch,
-           [&](Timed& timed, PreparedSolution& prepared, const Sample& sample) {
-             taken.emplace_back(&timed, sample);
-             if (sample.seconds / timed.batch.total() >= floor_s ||
-                 timed.whole_checks >= most_whole_checks)
-               return;
-             prepared.check_whole(timed.batch.calls);
-             ++timed.whole_checks;
-           });
-      if (retakes_ == 0 || std::ranges::none_of(taken, is_throttled)) break;
-      for (const auto& [timed, sample] : taken) ++timed->retaken_rounds;
+    const auto is_retaken = [&](const auto& one) {
+      return one.second.is_drowned_out() && drowned_[one.first]++ < most_drowned_retakes;
+    };
+    for (;;) {
+      play(
+          plan_.task.timed_fill(),
+          [&](const Timed& timed) { return taken.contains(&timed) ? Batch{0} : timed.batch; },
+          [&](Timed& timed, PreparedSolution& prepared, const Sample& sample) {
+            taken.emplace(&timed, sample);
+            if (sample.seconds / timed.batch.total() >= floor_s ||
+                timed.whole_checks >= most_whole_checks)
+              return;
+            prepared.check_whole(timed.batch.calls);
+            ++timed.whole_checks;
+          });
+      if (retakes_ > 0 && std::ranges::any_of(taken, is_throttled)) {
+        --retakes_;
+        for (Timed& timed : timed_) timed.retaken_rounds += static_cast<int>(taken.erase(&timed));
+      } else if (std::erase_if(taken, is_retaken) == 0) {
+        break;
+      }
     }
-    for (const auto& [timed, sample] : taken) count(*timed, sample, round);
+    for (Timed& timed : timed_) {
+      if (taken.contains(&timed)) count(timed, taken.at(&timed), round);
+    }
   }
 
   void count(Timed& timed, const Sample& sample, int round) const {
@@ -188,6 +201,7 @@ class WorkerTrial {
   std::vector<std::unique_ptr<PreparedSolution>> prepared_;
   int rounds_played_ = 0;
   int retakes_ = plan_.sampling.rounds;
+  std::map<const Timed*, int> drowned_;
 };
 
 }  // namespace

@@ -37,12 +37,20 @@ struct GpuSample {
   [[nodiscard]] bool is_throttled() const { return clocks && !clocks->throttled_by.empty(); }
 };
 
+/// A time that is over so many times what it would be without its waits for a CPU says little of
+/// the solution.
+inline constexpr double most_slowdown = 6;
+
 struct Sample {
   double seconds = 0;                   ///< For all the calls.
   std::optional<double> error_ratio{};  ///< The worst of error / bound, for inexact outputs.
   std::optional<GpuSample> gpu{};
   double waited_s = 0;                              ///< For CPUs that other programs had.
   std::optional<std::vector<LineCounts>> counts{};  ///< Of a counted batch, but under a sanitizer.
+
+  [[nodiscard]] bool is_drowned_out() const {
+    return seconds > most_slowdown * (seconds - waited_s);
+  }
 };
 
 }  // namespace kj
