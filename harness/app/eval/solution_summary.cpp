@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "app/judging/builds.hpp"
 #include "catalog/selection/scaling.hpp"
 #include "model/formats/json_values.hpp"
 #include "model/reports/marks.hpp"
@@ -58,8 +59,7 @@ Report part_about(const Report& report, const std::string& path) {
     std::ranges::copy_if(report.results, std::back_inserter(own.results),
                          [&](const Result& result) { return result.solution == info->name; });
   }
-  return own.results.empty() ? report_of_failure({Verdict::skipped, "--device leaves it out"})
-                             : own;
+  return own.results.empty() ? report_of_failure({Verdict::skipped, left_out_cause}) : own;
 }
 
 Report report_of_failure(Failure failure) {
@@ -67,8 +67,13 @@ Report report_of_failure(Failure failure) {
 }
 
 bool is_lasting(const Report& own) {
-  const Result* obstacle = obstacle_among(own.results);
-  return obstacle == nullptr || obstacle->verdict() != Verdict::skipped;
+  if (const Result* obstacle = obstacle_among(own.results))
+    return obstacle->verdict() != Verdict::skipped;
+  // The other jobs may have had the memory.
+  return std::ranges::none_of(own.results, [](const Result& result) {
+    return result.verdict() == Verdict::skipped &&
+           result.failure->cause.find(" of memory") != std::string::npos;
+  });
 }
 
 std::vector<Result> summarise(const Report& own, const std::string& problem,

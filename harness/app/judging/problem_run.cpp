@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/judging/builds.hpp"
 #include "app/judging/checked_problem.hpp"
 #include "engine/self_test.hpp"
 
@@ -74,11 +75,26 @@ void withdraw_time(Result& result, int faults, const Job& job) {
   result.notes = {"not timed, because it failed " + failed + " (--time-partial times it anyway)"};
 }
 
+Words named_in(const ProblemPlan& plan) {
+  Words names;
+  for (const Solution& solution : plan.solutions) {
+    if (solution.is_named) names.push_back(solution.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 void judge_problem(const Job& job, ProblemPlan& plan, Report& report, Progress& progress,
                    Preloader* preloader) {
+  const Words named = named_in(plan);
   CheckedProblem checked(job, plan, report, progress);
+  for (const std::string& name : named) {
+    if (contains(named_in(plan), name)) continue;
+    report.results.push_back({.problem = plan.problem->name,
+                              .solution = name,
+                              .failure = Failure{Verdict::skipped, left_out_cause}});
+  }
   std::exception_ptr interruption;
   try {
     checked.check(preloader);

@@ -15,7 +15,7 @@ import torch
 import yaml  # type: ignore[import-untyped]
 from kjudge_literal_sizes import is_size
 from kjudge_solution import import_file
-from kjudge_suite import Function, Suite, Test, Variant, entry_point, parse
+from kjudge_suite import Function, Record, Suite, Test, Variant, entry_point, parse
 
 _STARTER = """from reference import ref_kernel
 
@@ -61,7 +61,7 @@ class Adapter(Suite):
             raise ValueError("only tasks in Python for one GPU can be judged")
         files = {
             Path(one["name"]).stem: path / one["source"]
-            for one in task["files"]
+            for one in (Record(entry, "a file of task.yml") for entry in task["files"])
             if one["name"].endswith(".py") and one["source"] != "@SUBMISSION@"
         }
         sys.meta_path.insert(0, _TaskFiles(files, device))

@@ -18,6 +18,7 @@ from kjudge_sol_inputs import random_input
 from kjudge_solution import import_file
 from kjudge_suite import (
     Function,
+    Record,
     Suite,
     Test,
     Variant,
@@ -30,7 +31,7 @@ from kjudge_suite import (
 
 def _object(text: bytes, place: object) -> Json:
     try:
-        value = json.loads(text)
+        value = json.loads(text, object_hook=lambda fields: Record(fields, place))
     except ValueError as error:
         raise ValueError(f"{place} is not JSON: {error}") from None
     if not isinstance(value, dict):

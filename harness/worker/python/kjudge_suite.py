@@ -3,12 +3,13 @@
 import abc
 import ast
 import importlib
+import json
 import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple, NoReturn, Optional
 
 from kjudge_abi import RefusalError, Status
 
@@ -37,6 +38,17 @@ class Variant(NamedTuple):
 
     test: int
     sizes: Sizes
+
+
+class Record(dict[str, Any]):
+    """An object from one of the suite's files, which names its place when it lacks a key."""
+
+    def __init__(self, fields: dict[str, Any], place: object) -> None:
+        super().__init__(fields)
+        self._place = place
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise ValueError(f'{self._place} has no "{key}" among the keys {json.dumps([*self])}')
 
 
 class Suite(abc.ABC):

@@ -1,4 +1,6 @@
 // `eval` through the command line, on small NumPy problems.
+#include "app/eval/solution_summary.hpp"
+#include "engine/execution/backend.hpp"
 #include "support/fixtures.hpp"
 #include "support/schema.hpp"
 
@@ -127,6 +129,17 @@ TEST_F(Eval, ResumesAfterAKillAndJudgesAgainWhatHasChanged) {
   EXPECT_EQ(verdicts_in(check_all().report), "a: pass; b: pass");
   EXPECT_CONTAINS(check_all("--timeout 11").err, "Judging 2 solutions.");
   EXPECT_CONTAINS(check_all("--fresh").err, "Judging 2 solutions.");
+}
+
+TEST(EvalState, APassWithACaseThatFoundNoMemoryIsJudgedAgain) {
+  Report own{.results = {{}, {.failure = Failure{Verdict::skipped, "too large for the emulator"}}}};
+  EXPECT_TRUE(is_lasting(own));
+  try {
+    require_memory(std::int64_t{1} << 60);
+  } catch (const Failure& failure) {
+    own.results[1].failure = failure;
+  }
+  EXPECT_FALSE(is_lasting(own));
 }
 
 TEST_F(Eval, OneSolutionThatOutlastsTheBudgetDoesNotCostItsBatch) {

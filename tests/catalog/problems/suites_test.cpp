@@ -173,6 +173,8 @@ TEST_F(Suites, ABadWorkloadIsNamed) {
   EXPECT_CONTAINS(checked_with("{,}").err, "line 3 of workload.jsonl is not JSON");
   EXPECT_CONTAINS(checked_with(R"({"axes": {"M": "7"}, "inputs": {}})").err,
                   "the axis M must be a whole number");
+  EXPECT_CONTAINS(checked_with(R"({"axes": {"M": 7}})").err,
+                  R"(line 3 of workload.jsonl has no "inputs" among the keys ["axes"])");
 }
 
 }  // namespace

@@ -132,8 +132,11 @@ TEST_F(Emulated, DeviceChoosesAmongSolutions) {
        Environment{{"cpu", "baseline"}, {"cuda-emulated", "misconduct"}}) {
     const Ran ran = kjudge({"check", "--device", device, "--solution", "baseline", "--solution",
                             misconduct(), "--case", argmin_case("[100]")});
-    ASSERT_EQ(ran.results().size(), 1U) << ran;
-    EXPECT_EQ(ran.first("solution"), name);
+    ASSERT_EQ(ran.results().size(), 2U) << ran;
+    EXPECT_EQ(ran.status, 0);
+    EXPECT_EQ(ran.count("pass", name), 1);
+    EXPECT_EQ(ran.count("skipped"), 1);
+    EXPECT_CONTAINS(ran.out, "Not covered: " + ran.first("solution") + ": --device leaves it out");
   }
 }
 
