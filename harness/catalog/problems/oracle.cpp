@@ -33,6 +33,10 @@ Oracle::Oracle(const ProblemSource& source)
   variables["KJUDGE_ADVICE"] = python_advice();
   // Or PyTorch takes longer to fault each large temporary in than to compute it.
   variables["THP_MEM_ALLOC_ENABLE"] = "1";
+  // Below 512 MiB they are not unmapped at all. The oracle trims its heap after each request.
+  variables["GLIBC_TUNABLES"] =
+      "glibc.malloc.mmap_threshold=0x20000000:glibc.malloc.trim_threshold=0x40000000:"
+      "glibc.malloc.hugetlb=1";
   process_.emplace(
       Launch{{source.interpreter, "-B", "-u", library_folder() / "python/kjudge_oracle.py", file_},
              variables,

@@ -3,6 +3,7 @@
 Usage, by the judge alone: kjudge_oracle.py PROBLEM_FILE
 """
 
+import ctypes
 import importlib
 import json
 import os
@@ -15,11 +16,12 @@ from kjudge_answers import explained
 from kjudge_bounds import is_out_of_memory
 
 CHANNEL = 3
+_KEPT_FREE_BYTES = 1 << 30  # For the next request's temporaries.
 
 
 def main(path: Path) -> None:
     warnings.simplefilter("ignore")
-    oracle = None
+    oracle, malloc_trim = None, ctypes.CDLL(None).malloc_trim
     module = "kjudge_suite_oracle" if "KJUDGE_SUITE" in os.environ else "kjudge_problem_oracle"
     with socket.socket(fileno=CHANNEL).makefile("rw") as channel:
         for line in iter(channel.readline, ""):
@@ -33,6 +35,7 @@ def main(path: Path) -> None:
                 kind = "memory" if is_out_of_memory(error) else "invalid"
                 kind = "broken" if request["step"] == "describe" else kind
                 reply = json.dumps({kind: explained(error, path)})
+            malloc_trim(ctypes.c_size_t(_KEPT_FREE_BYTES))
             print(reply, file=channel, flush=True)
 
 
