@@ -59,6 +59,7 @@ struct Totals {
   int sum = 0, least = 0, left = 0;
   unsigned wrapped_up = 0, wrapped_down = 0, bits = 0;
   unsigned long long most = 0;
+  long long kept = -1, set = 0, flipped = 0;
   float real = 0;
   double wide = 0;
   __half2 pair = __floats2half2_rn(0, 0);
@@ -73,6 +74,9 @@ __global__ void accumulate(Totals* totals) {
   atomicDec(&totals->wrapped_down, 6);
   atomicOr(&totals->bits, 1U << i % 20);
   atomicMax(&totals->most, 1ULL << i % 50);
+  atomicAnd(&totals->kept, ~(1LL << i % 40));
+  atomicOr(&totals->set, 1LL << i % 40);
+  atomicXor(&totals->flipped, 1LL << i % 40);
   atomicAdd(&totals->real, 0.5F);
   atomicAdd(&totals->wide, 0.25);
   atomicAdd(&totals->pair, __floats2half2_rn(1, -2));
@@ -85,6 +89,7 @@ PROGRAM(atomics) {
   CHECK(got.sum == 4950 && got.least == -94 && got.left == -200);
   CHECK(got.wrapped_up == 2 && got.wrapped_down == 5 && got.bits == 0xfffff &&
         got.most == 1ULL << 49);
+  CHECK(got.set == (1LL << 40) - 1 && got.kept == ~got.set && got.flipped == (1 << 20) - 1);
   CHECK(got.real == 50 && got.wide == 25 && __low2float(got.pair) == 100 &&
         __high2float(got.pair) == -200);
 }
